@@ -1,0 +1,21 @@
+//! The kinds that fleethub serves, a module per API group.
+
+pub mod cluster;
+pub mod crds;
+pub mod placement;
+pub mod work;
+
+use schemars::{Schema, SchemaGenerator, json_schema};
+
+/// Leaves a field off the wire, and its default out of the schema.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// A list of whole Kubernetes objects, which the API server must not prune.
+fn open_objects(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({
+        "type": "array",
+        "items": { "type": "object", "x-kubernetes-preserve-unknown-fields": true },
+    })
+}

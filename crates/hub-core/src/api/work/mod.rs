@@ -1,0 +1,19 @@
+//! `work.open-cluster-management.io`: what a member is to run, and what it has applied.
+
+mod applied;
+mod spec;
+mod status;
+
+pub use applied::*;
+pub use spec::*;
+pub use status::*;
+
+/// Condition of a work or a manifest: the member accepted it.
+pub const APPLIED: &str = "Applied";
+/// Condition of a work or a manifest: it exists on the member, ready or not.
+pub const AVAILABLE: &str = "Available";
+/// Held by the agent on each work until the work's objects are dealt with, and by the hub on the agent's
+/// right to do that.
+pub const CLEANUP_FINALIZER: &str = "cluster.open-cluster-management.io/manifest-work-cleanup";
+/// The field manager under which agents apply, unless a work names another.
+pub const FIELD_MANAGER: &str = "work-agent";

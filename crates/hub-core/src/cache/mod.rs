@@ -1,0 +1,312 @@
+//! Caches of small records, kept current by a watch and by our own writes.
+
+mod store;
+mod watch;
+
+use std::sync::Arc;
+
+use kube_runtime::watcher::Event;
+use parking_lot::RwLock;
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::sync::watch::Sender;
+
+use store::Store;
+pub use watch::follow;
+
+use crate::{Collection, Error, Key, Meta, Object, Refusal, Result, Scope};
+
+/// What a controller keeps of each object of a kind: only what its decisions read.
+pub trait Record: Sized + PartialEq + Send + Sync + 'static {
+    fn read(object: &Object) -> Result<Self, Refusal>;
+
+    /// The key to index the object under. It comes from the metadata, so that an object whose body cannot
+    /// be read is still found.
+    fn parent(_object: &Object) -> Option<Key> {
+        None
+    }
+
+    /// The cluster to index the object under.
+    fn cluster(&self) -> Option<&str> {
+        None
+    }
+}
+
+/// For kinds where existence and finalizers are all that matters.
+impl Record for () {
+    fn read(_: &Object) -> Result<Self, Refusal> {
+        Ok(())
+    }
+}
+
+/// One object in a cache.
+#[derive(Debug)]
+pub struct Cached<R> {
+    pub meta: Meta,
+    pub parent: Option<Key>,
+    record: Result<R, Box<Refusal>>,
+}
+
+impl<R: Record> Cached<R> {
+    pub fn read(object: &Object) -> Self {
+        Self { meta: object.to_meta(), parent: R::parent(object), record: R::read(object).map_err(Box::new) }
+    }
+
+    /// Fails for an object that exists but cannot be read, which must never pass for an absent one.
+    pub fn record(&self) -> Result<&R, Refusal> {
+        self.record.as_ref().map_err(|refusal| (**refusal).clone())
+    }
+}
+
+/// An object before and after it changed. None means that it did not exist.
+pub struct Change<R> {
+    pub key: Key,
+    pub old: Option<Arc<Cached<R>>>,
+    pub new: Option<Arc<Cached<R>>>,
+}
+
+impl<R: Record> Change<R> {
+    /// Both states, as far as they exist.
+    pub fn sides(&self) -> impl Iterator<Item = &Cached<R>> {
+        self.old.iter().chain(&self.new).map(Arc::as_ref)
+    }
+
+    /// Whether `view` of the record changed, or the object came, went or started to go.
+    pub fn affects<'a, V: PartialEq>(&'a self, view: impl Fn(&'a R) -> V) -> bool {
+        let side = |cached: &'a Option<Arc<Cached<R>>>| {
+            let cached = cached.as_ref()?;
+            Some((
+                &cached.meta.uid,
+                cached.meta.deleting,
+                &cached.parent,
+                cached.record.as_ref().ok().map(&view),
+            ))
+        };
+        side(&self.old) != side(&self.new)
+    }
+}
+
+/// Whether a cache can be trusted to be complete.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Freshness {
+    /// The first list is under way.
+    Listing,
+    /// No list has succeeded yet, for this reason.
+    Failing(String),
+    /// A whole list has arrived.
+    Synced,
+}
+
+type Listener<R> = Box<dyn Fn(&Change<R>) + Send + Sync>;
+
+/// The records of one kind. Clones share them.
+///
+/// Writes made through the cache show in it at once, so a controller never decides on a state that lacks
+/// its own last step.
+pub struct Cache<R>(Arc<Shared<R>>);
+
+struct Shared<R> {
+    live: Collection,
+    scope: Scope,
+    store: RwLock<Store<R>>,
+    listeners: RwLock<Vec<Listener<R>>>,
+    freshness: Sender<Freshness>,
+}
+
+impl<R> Clone for Cache<R> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<R: Record> Cache<R> {
+    /// An empty cache. [`Self::run`] fills it.
+    pub fn new(live: Collection, scope: Scope) -> Self {
+        let (store, freshness) = (RwLock::new(Store::new()), Sender::new(Freshness::Listing));
+        Self(Arc::new(Shared { live, scope, store, listeners: RwLock::default(), freshness }))
+    }
+
+    /// Keeps the cache current until the future is dropped.
+    pub async fn run(self) {
+        follow(&self.0.live, &self.0.scope, |event| self.observe(event)).await;
+    }
+
+    pub fn freshness(&self) -> Freshness {
+        self.0.freshness.borrow().clone()
+    }
+
+    /// Waits until the first list has succeeded or failed.
+    pub async fn attempted(&self) {
+        // The sender lives as long as `self`.
+        let _ = self.0.freshness.subscribe().wait_for(|state| *state != Freshness::Listing).await;
+    }
+
+    /// Waits until a whole list has arrived.
+    pub async fn synced(&self) {
+        let _ = self.0.freshness.subscribe().wait_for(|state| *state == Freshness::Synced).await;
+    }
+
+    /// Calls `listener` after each change, our own writes included.
+    pub fn on_change(&self, listener: impl Fn(&Change<R>) + Send + Sync + 'static) {
+        self.0.listeners.write().push(Box::new(listener));
+    }
+
+    pub fn get(&self, key: &Key) -> Option<Arc<Cached<R>>> {
+        self.0.store.read().get(key).cloned()
+    }
+
+    /// All objects, in no order.
+    pub fn all(&self) -> Vec<Arc<Cached<R>>> {
+        self.0.store.read().all().cloned().collect()
+    }
+
+    /// The objects whose [`Record::parent`] is `parent`, in no order.
+    pub fn children_of(&self, parent: &Key) -> Vec<Arc<Cached<R>>> {
+        self.0.store.read().children_of(parent).cloned().collect()
+    }
+
+    /// The objects whose [`Record::cluster`] is `cluster`, in no order.
+    pub fn on_cluster(&self, cluster: &str) -> Vec<Arc<Cached<R>>> {
+        self.0.store.read().on_cluster(cluster).cloned().collect()
+    }
+
+    /// The same objects on the server.
+    pub fn live(&self) -> &Collection {
+        &self.0.live
+    }
+
+    /// Reads an object from the server, and lets the cache learn from the answer.
+    pub async fn refresh(&self, key: &Key) -> Result<Option<Cached<R>>> {
+        let held = self.get(key);
+        let object = self.0.live.get(key).await?;
+        match (&object, held) {
+            (Some(object), _) => drop(self.learn(object)),
+            (None, Some(held)) => self.forget(&held.meta),
+            (None, None) => {}
+        }
+        Ok(object.as_ref().map(Cached::read))
+    }
+
+    pub async fn create(&self, namespace: Option<&str>, object: &impl Serialize) -> Result<Meta> {
+        Ok(self.learn(&self.0.live.create(namespace, object).await?))
+    }
+
+    /// See [`Collection::merge`].
+    pub async fn merge(&self, seen: &Meta, patch: Value) -> Result<Meta> {
+        Ok(self.learn(&self.0.live.merge(seen, patch).await?))
+    }
+
+    /// See [`Collection::set_fields`].
+    pub async fn set_fields(&self, seen: &Meta, fields: Vec<(String, Value)>) -> Result<Meta> {
+        Ok(self.learn(&self.0.live.set_fields(seen, fields).await?))
+    }
+
+    /// Replaces the status with `fresh`, unless that is what it is already.
+    pub async fn update_status<S: Serialize + PartialEq>(
+        &self,
+        seen: &Meta,
+        stored: &S,
+        fresh: &S,
+    ) -> Result<Meta> {
+        if stored == fresh {
+            return Ok(seen.clone());
+        }
+        Ok(self.learn(&self.0.live.replace_status(seen, fresh).await?))
+    }
+
+    /// Changes some fields of a status that has other writers too.
+    pub async fn merge_status(&self, seen: &Meta, fields: Value) -> Result<Meta> {
+        Ok(self.learn(&self.0.live.merge_into(seen, "status", json!({"status": fields})).await?))
+    }
+
+    /// See [`Collection::delete`].
+    pub async fn delete(&self, seen: &Meta) -> Result<()> {
+        match self.0.live.delete(seen).await? {
+            Some(lingering) => drop(self.learn(&lingering)),
+            None => self.forget(seen),
+        }
+        Ok(())
+    }
+
+    /// Adds those of the finalizers that are missing, and returns the metadata to go on with.
+    pub async fn add_finalizers(&self, seen: &Meta, wanted: &[&str]) -> Result<Meta> {
+        if wanted.iter().all(|finalizer| seen.has_finalizer(finalizer)) {
+            return Ok(seen.clone());
+        }
+        let missing = wanted.iter().copied().filter(|finalizer| !seen.has_finalizer(finalizer));
+        let finalizers: Vec<&str> = seen.finalizers.iter().map(String::as_str).chain(missing).collect();
+        self.merge(seen, json!({"metadata": {"finalizers": finalizers}})).await
+    }
+
+    /// Removes those of the finalizers that are there. An object that is gone counts as success.
+    pub async fn remove_finalizers(&self, seen: &Meta, released: &[&str]) -> Result<()> {
+        let kept: Vec<&String> =
+            seen.finalizers.iter().filter(|held| !released.contains(&held.as_str())).collect();
+        if kept.len() == seen.finalizers.len() {
+            return Ok(());
+        }
+        match self.merge(seen, json!({"metadata": {"finalizers": kept}})).await {
+            Ok(_) if seen.deleting && kept.is_empty() => self.forget(seen),
+            Ok(_) => {}
+            Err(error) if error.is_not_found() => self.forget(seen),
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// Takes in an object that the server has just returned.
+    pub fn learn(&self, object: &Object) -> Meta {
+        let meta = object.to_meta();
+        if self.0.scope.contains(object) && !self.0.store.read().has_seen(&meta.key, &meta.resource_version) {
+            let cached = self.read(object);
+            self.change(|store| store.answered(cached));
+        }
+        meta
+    }
+
+    fn forget(&self, seen: &Meta) {
+        self.change(|store| store.answered_missing(&seen.key, &seen.uid));
+    }
+
+    fn observe(&self, event: Result<Event<Object>, Error>) {
+        match event {
+            Ok(Event::Init) => self.0.store.write().begin_list(),
+            Ok(Event::InitApply(object)) => {
+                let cached = self.read(&object);
+                self.change(|store| store.listed(cached));
+            }
+            Ok(Event::InitDone) => {
+                self.change(Store::end_list);
+                self.0.freshness.send_replace(Freshness::Synced);
+            }
+            Ok(Event::Apply(object)) => {
+                let cached = self.read(&object);
+                self.change(|store| store.watched(cached));
+            }
+            Ok(Event::Delete(object)) => {
+                let meta = object.to_meta();
+                self.change(|store| store.watched_deletion(&meta.key, &meta.resource_version));
+            }
+            Err(error) if self.freshness() != Freshness::Synced => {
+                self.0.freshness.send_replace(Freshness::Failing(error.to_string()));
+            }
+            Err(_) => {}
+        }
+    }
+
+    fn read(&self, object: &Object) -> Cached<R> {
+        let cached = Cached::read(object);
+        if let Err(error) = &cached.record {
+            tracing::warn!(kind = self.0.live.kind().kind, %error, "object is unreadable");
+        }
+        cached
+    }
+
+    /// Listeners run after the lock is released, so they may read this cache.
+    fn change<C: IntoIterator<Item = Change<R>>>(&self, edit: impl FnOnce(&mut Store<R>) -> C) {
+        let changes = edit(&mut self.0.store.write());
+        for change in changes {
+            self.0.listeners.read_recursive().iter().for_each(|listener| listener(&change));
+        }
+    }
+}

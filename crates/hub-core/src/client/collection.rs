@@ -1,0 +1,314 @@
+//! Live reads and writes on the objects of one kind.
+
+use std::sync::Arc;
+
+use http::header::{ACCEPT, CONTENT_TYPE};
+use http::{Method, Request};
+use kube::core::{ApiResource, ListMeta};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Client;
+use crate::{Error, Key, Meta, Object, Refusal, Result};
+
+const JSON: &str = "application/json";
+const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+const METADATA_LIST: &str =
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+
+/// A part of a collection, to list or to watch. The default is all of it.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    pub namespace: Option<String>,
+    pub name: Option<String>,
+    /// Only objects that have this label, with this value if one is given.
+    pub label: Option<(&'static str, Option<String>)>,
+}
+
+impl Scope {
+    pub fn namespace(namespace: &str) -> Self {
+        Self { namespace: Some(namespace.to_owned()), ..Self::default() }
+    }
+
+    pub fn name(name: &str) -> Self {
+        Self { name: Some(name.to_owned()), ..Self::default() }
+    }
+
+    pub fn with_label(label: &'static str) -> Self {
+        Self { label: Some((label, None)), ..Self::default() }
+    }
+
+    pub fn label_equals(label: &'static str, value: &str) -> Self {
+        Self { label: Some((label, Some(value.to_owned()))), ..Self::default() }
+    }
+
+    pub(crate) fn label_selector(&self) -> Option<String> {
+        self.label.as_ref().map(|(label, value)| match value {
+            Some(value) => format!("{label}={value}"),
+            None => (*label).to_owned(),
+        })
+    }
+
+    pub(crate) fn field_selector(&self) -> Option<String> {
+        self.name.as_ref().map(|name| format!("metadata.name={name}"))
+    }
+
+    pub(crate) fn contains(&self, object: &Object) -> bool {
+        let labelled = |(label, wanted): &(&str, Option<String>)| {
+            object.label(label).is_some_and(|value| wanted.as_ref().is_none_or(|wanted| wanted == value))
+        };
+        (self.namespace.is_none() || self.namespace == object.metadata.namespace)
+            && self.name.as_ref().is_none_or(|name| name == object.name())
+            && self.label.as_ref().is_none_or(labelled)
+    }
+}
+
+/// The objects of one kind on one API server.
+///
+/// A write to an existing object takes the [`Meta`] that it was decided on, and fails if the object has
+/// changed since.
+#[derive(Clone)]
+pub struct Collection {
+    client: Client,
+    kind: Arc<ApiResource>,
+    metadata_only: bool,
+    field_manager: Option<Arc<str>>,
+}
+
+impl Collection {
+    pub(super) fn new(client: Client, kind: ApiResource) -> Self {
+        Self { client, kind: Arc::new(kind), metadata_only: false, field_manager: None }
+    }
+
+    /// The same objects, with the body left out of every answer.
+    pub fn metadata_only(self) -> Self {
+        Self { metadata_only: true, ..self }
+    }
+
+    /// The same objects, written under this field manager instead of the program's name.
+    pub fn managed_by(self, manager: &str) -> Self {
+        Self { field_manager: Some(manager.into()), ..self }
+    }
+
+    pub fn kind(&self) -> &ApiResource {
+        &self.kind
+    }
+
+    pub(crate) fn client(&self) -> &Client {
+        &self.client
+    }
+
+    pub(crate) fn is_metadata_only(&self) -> bool {
+        self.metadata_only
+    }
+
+    /// Reads an object. None means that the server knows the kind and has no such object.
+    pub async fn get(&self, key: &Key) -> Result<Option<Object>> {
+        match self.call(Method::GET, self.path(key)?, JSON, Vec::new()).await {
+            Err(error) if names_missing_object(&error) => Ok(None),
+            answer => answer.map(Some),
+        }
+    }
+
+    /// Reads all objects in `scope`, page by page.
+    pub async fn list(&self, scope: &Scope) -> Result<Vec<Object>> {
+        #[derive(Deserialize)]
+        struct Page {
+            metadata: ListMeta,
+            items: Option<Vec<Object>>,
+        }
+        let accept = if self.metadata_only { METADATA_LIST } else { JSON };
+        let (mut objects, mut next) = (Vec::new(), None);
+        loop {
+            let mut path = format!("{}?limit=500", self.base(scope.namespace.as_deref())?);
+            let query = [
+                ("labelSelector", scope.label_selector()),
+                ("fieldSelector", scope.field_selector()),
+                ("continue", next),
+            ];
+            for (name, value) in query {
+                if let Some(value) = value {
+                    path = format!("{path}&{name}={}", escape(&value));
+                }
+            }
+            let page: Page =
+                decode(&self.client.send(Request::get(path).header(ACCEPT, accept), Vec::new()).await?)?;
+            objects.extend(page.items.unwrap_or_default());
+            next = page.metadata.continue_.filter(|token| !token.is_empty());
+            if next.is_none() {
+                return Ok(objects);
+            }
+        }
+    }
+
+    pub async fn create(&self, namespace: Option<&str>, object: &impl Serialize) -> Result<Object> {
+        self.call(Method::POST, self.base(namespace)?, JSON, encode(object)?).await
+    }
+
+    /// Asks whether the server would create the object, admission included, without storing it.
+    pub async fn try_create(&self, namespace: Option<&str>, object: &impl Serialize) -> Result<Object> {
+        self.call(Method::POST, format!("{}?dryRun=All", self.base(namespace)?), JSON, encode(object)?).await
+    }
+
+    /// Replaces an object. `object` carries the resourceVersion that it was read at.
+    pub async fn replace(&self, key: &Key, object: &impl Serialize) -> Result<Object> {
+        self.call(Method::PUT, self.path(key)?, JSON, encode(object)?).await
+    }
+
+    /// Server-side apply.
+    pub async fn apply(&self, key: &Key, object: &impl Serialize, force: bool) -> Result<Object> {
+        let path = format!("{}?force={force}", self.path(key)?);
+        self.call(Method::PATCH, path, "application/apply-patch+yaml", encode(object)?).await
+    }
+
+    /// Sends a JSON merge patch.
+    pub async fn merge(&self, seen: &Meta, patch: Value) -> Result<Object> {
+        self.merge_at(self.path(&seen.key)?, seen, patch).await
+    }
+
+    /// Sends a JSON merge patch to a subresource, such as a status that has other writers too.
+    pub async fn merge_into(&self, seen: &Meta, subresource: &str, patch: Value) -> Result<Object> {
+        self.merge_at(format!("{}/{subresource}", self.path(&seen.key)?), seen, patch).await
+    }
+
+    /// Sets each field, named by a JSON pointer, to exactly the given value. A merge patch would drop nulls.
+    pub async fn set_fields(&self, seen: &Meta, fields: Vec<(String, Value)>) -> Result<Object> {
+        let version = ("/metadata/resourceVersion".to_owned(), json!(seen.resource_version));
+        let patch: Vec<_> = fields
+            .into_iter()
+            .chain([version])
+            .map(|(path, value)| {
+                Value::from_iter([("op", "add".into()), ("path", path.into()), ("value", value)])
+            })
+            .collect();
+        self.call(Method::PATCH, self.path(&seen.key)?, "application/json-patch+json", encode(&patch)?).await
+    }
+
+    /// Replaces the whole status of a custom resource.
+    pub async fn replace_status(&self, seen: &Meta, status: &impl Serialize) -> Result<Object> {
+        let object = json!({
+            "apiVersion": self.kind.api_version,
+            "kind": self.kind.kind,
+            "metadata": {"name": seen.key.name, "uid": seen.uid, "resourceVersion": seen.resource_version},
+            "status": status,
+        });
+        self.call(Method::PUT, format!("{}/status", self.path(&seen.key)?), JSON, encode(&object)?).await
+    }
+
+    /// Posts to a subresource, such as a ServiceAccount's `token`.
+    pub async fn post_to(&self, key: &Key, subresource: &str, body: &impl Serialize) -> Result<Object> {
+        self.call(Method::POST, format!("{}/{subresource}", self.path(key)?), JSON, encode(body)?).await
+    }
+
+    /// Deletes exactly the object that was seen. Returns it while finalizers hold it, and None once it is gone.
+    pub async fn delete(&self, seen: &Meta) -> Result<Option<Object>> {
+        self.delete_if(&seen.key, json!({"uid": seen.uid, "resourceVersion": seen.resource_version})).await
+    }
+
+    /// Like [`Self::delete`], but whatever has changed in the object since.
+    pub async fn delete_any_version(&self, seen: &Meta) -> Result<Option<Object>> {
+        self.delete_if(&seen.key, json!({"uid": seen.uid})).await
+    }
+
+    async fn delete_if(&self, key: &Key, preconditions: Value) -> Result<Option<Object>> {
+        let options = json!({"preconditions": preconditions, "propagationPolicy": "Background"});
+        match self.call(Method::DELETE, self.path(key)?, JSON, encode(&options)?).await {
+            Ok(answer) => Ok(answer.is_deleting().then_some(answer)),
+            Err(error) if names_missing_object(&error) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn merge_at(&self, path: String, seen: &Meta, mut patch: Value) -> Result<Object> {
+        patch["metadata"]["uid"] = json!(seen.uid);
+        patch["metadata"]["resourceVersion"] = json!(seen.resource_version);
+        self.call(Method::PATCH, path, "application/merge-patch+json", encode(&patch)?).await
+    }
+
+    async fn call(
+        &self,
+        method: Method,
+        mut path: String,
+        content_type: &str,
+        body: Vec<u8>,
+    ) -> Result<Object> {
+        if method != Method::GET && method != Method::DELETE {
+            let manager = self.field_manager.as_deref().unwrap_or(&self.client.wire.program);
+            path = format!(
+                "{path}{}fieldManager={}",
+                if path.contains('?') { '&' } else { '?' },
+                escape(manager)
+            );
+        }
+        let accept = if self.metadata_only { METADATA } else { JSON };
+        let request = Request::builder().method(method).uri(path).header(ACCEPT, accept);
+        decode(&self.client.send(request.header(CONTENT_TYPE, content_type), body).await?)
+    }
+
+    fn base(&self, namespace: Option<&str>) -> Result<String> {
+        let ApiResource { group, api_version, plural, .. } = &*self.kind;
+        let root = if group.is_empty() { "api" } else { "apis" };
+        Ok(match namespace {
+            Some(namespace) => format!("/{root}/{api_version}/namespaces/{}/{plural}", segment(namespace)?),
+            None => format!("/{root}/{api_version}/{plural}"),
+        })
+    }
+
+    fn path(&self, key: &Key) -> Result<String> {
+        Ok(format!("{}/{}", self.base(key.namespace.as_deref())?, segment(&key.name)?))
+    }
+}
+
+/// A 404 for an unserved kind, or from a proxy, names no object, and says nothing about whether one exists.
+fn names_missing_object(error: &Error) -> bool {
+    let named =
+        error.status().and_then(|status| status.details.as_ref()).is_some_and(|about| !about.name.is_empty());
+    error.is_not_found() && named
+}
+
+/// Names come from users, and must not be able to steer a request to another path.
+fn segment(name: &str) -> Result<PercentEncode<'_>, Refusal> {
+    if matches!(name, "" | "." | "..") || name.contains(['/', '%']) {
+        return Err(Refusal::new("InvalidName", format!("{name:?} is not a valid name")));
+    }
+    Ok(escape(name))
+}
+
+fn escape(text: &str) -> PercentEncode<'_> {
+    utf8_percent_encode(text, ESCAPED)
+}
+
+fn encode(body: &impl Serialize) -> Result<Vec<u8>> {
+    serde_json::to_vec(body).map_err(|error| Error::Transport(format!("cannot encode the request: {error}")))
+}
+
+/// The error gives a position but no content, which could be a Secret's.
+pub(super) fn decode<T: DeserializeOwned>(answer: &str) -> Result<T> {
+    serde_json::from_str(answer).map_err(|error| {
+        Error::Transport(format!("the API server's answer is malformed at column {}", error.column()))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_cannot_leave_its_path_segment() {
+        assert_eq!(segment("system:a b?c").unwrap().to_string(), "system%3Aa%20b%3Fc");
+        assert!(["", "..", "a/../b", "a%2Fb"].into_iter().all(|name| segment(name).is_err()));
+    }
+
+    #[test]
+    fn a_404_that_names_no_object_is_not_absence() {
+        let error = |details| {
+            let status = json!({"code": 404, "reason": "NotFound", "details": details});
+            Error::Api(serde_json::from_value(status).unwrap())
+        };
+        assert!(names_missing_object(&error(json!({"name": "web"}))));
+        assert!(!names_missing_object(&error(json!({}))));
+    }
+}

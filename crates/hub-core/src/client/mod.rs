@@ -1,0 +1,182 @@
+//! The connection to an API server: deadlines, a rate limit, and no writes without leadership.
+
+mod collection;
+mod discovery;
+mod limiter;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use http::{Method, Request, Response};
+use kube::client::Body;
+use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
+use kube::core::ApiResource;
+use kube::{Config, Resource};
+use parking_lot::RwLock;
+use tower::BoxError;
+
+pub use collection::{Collection, Scope};
+pub use discovery::{Catalog, Discovery, ServedKind};
+pub(crate) use limiter::Bucket;
+use limiter::Limiter;
+
+use crate::runtime::{Fence, Metrics};
+use crate::{Error, Result};
+
+/// How long the server may take to start its answer, and again to finish it. Watches only have to start.
+const DEADLINE: Duration = Duration::from_secs(30);
+
+/// Reads the named kubeconfig, else those in KUBECONFIG or the home folder, else the pod's own credentials.
+pub async fn load_config(path: Option<&Path>) -> anyhow::Result<Config> {
+    // A kubeconfig that is broken must not fall back to whatever cluster the pod runs in.
+    let (kubeconfig, source) = match path {
+        Some(path) => (read_kubeconfig(path)?, path.display().to_string()),
+        None if std::env::var_os("KUBECONFIG").is_some_and(|paths| !paths.is_empty()) => (
+            Kubeconfig::read().map_err(|error| unreadable("in KUBECONFIG", error))?,
+            "in KUBECONFIG".to_owned(),
+        ),
+        None => match (Kubeconfig::read(), Config::incluster()) {
+            (Ok(kubeconfig), _) => (kubeconfig, "~/.kube/config".to_owned()),
+            (Err(KubeconfigError::FindPath | KubeconfigError::ReadConfig(..)), in_pod) => {
+                return in_pod.ok().context("no cluster to talk to: pass --kubeconfig or set KUBECONFIG");
+            }
+            (Err(error), _) => return Err(unreadable("~/.kube/config", error)),
+        },
+    };
+    config_from(kubeconfig).await.with_context(|| format!("cannot use the kubeconfig {source}"))
+}
+
+pub fn read_kubeconfig(path: &Path) -> anyhow::Result<Kubeconfig> {
+    Kubeconfig::read_from(path).map_err(|error| unreadable(&path.display().to_string(), error))
+}
+
+/// The YAML parser quotes the lines around a mistake, and those may hold a token.
+fn unreadable(source: &str, error: KubeconfigError) -> anyhow::Error {
+    let cause = match &error {
+        KubeconfigError::ReadConfig(cause, _) => cause.to_string(),
+        KubeconfigError::Parse(cause) => match cause.location() {
+            Some(at) => format!("it is malformed at line {}, column {}", at.line(), at.column()),
+            None => "it is malformed".to_owned(),
+        },
+        other => other.to_string(),
+    };
+    anyhow::anyhow!("cannot read the kubeconfig {source}: {cause}")
+}
+
+/// The settings of a kubeconfig's current context.
+pub async fn config_from(kubeconfig: Kubeconfig) -> anyhow::Result<Config> {
+    Ok(Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?)
+}
+
+/// What a controller's process imposes on its clients.
+#[derive(Clone)]
+pub(crate) struct Rules {
+    pub qps: u32,
+    pub burst: u32,
+    pub fence: Fence,
+    pub metrics: Arc<Metrics>,
+}
+
+/// A connection to one API server. Clones share it.
+#[derive(Clone)]
+pub struct Client {
+    kube: kube::Client,
+    wire: Arc<Wire>,
+}
+
+struct Wire {
+    /// The user agent, and so the field manager of writes that name none.
+    program: String,
+    transport: RwLock<kube::Client>,
+    limits: Option<(Limiter, Rules)>,
+}
+
+impl Client {
+    /// A client with deadlines but no rate limit, for tools and tests.
+    pub fn new(config: Config, program: &str) -> anyhow::Result<Self> {
+        Self::with_rules(config, program, None)
+    }
+
+    pub(crate) fn with_rules(config: Config, program: &str, rules: Option<Rules>) -> anyhow::Result<Self> {
+        let wire = Arc::new(Wire {
+            program: program.to_owned(),
+            transport: RwLock::new(transport(config, program)?),
+            limits: rules.map(|rules| (Limiter::new(rules.qps, rules.burst), rules)),
+        });
+        let service = {
+            let wire = wire.clone();
+            tower::service_fn(move |request| wire.clone().send(request))
+        };
+        Ok(Self { kube: kube::Client::new(service, "default"), wire })
+    }
+
+    /// Switches to new credentials. Running watches take them up when they next connect.
+    pub fn reconfigure(&self, config: Config) -> anyhow::Result<()> {
+        *self.wire.transport.write() = transport(config, &self.wire.program)?;
+        Ok(())
+    }
+
+    /// The objects of the kind `K`.
+    pub fn of<K: Resource<DynamicType = ()>>(&self) -> Collection {
+        self.collection(ApiResource::erase::<K>(&()))
+    }
+
+    /// The objects of a kind that is known only at run time.
+    pub fn collection(&self, kind: ApiResource) -> Collection {
+        Collection::new(self.clone(), kind)
+    }
+
+    /// Gets a path that is not an object's, such as `/version`.
+    pub async fn get_path(&self, path: &str) -> Result<String> {
+        self.send(Request::get(path), Vec::new()).await
+    }
+
+    pub(crate) fn kube(&self) -> kube::Client {
+        self.kube.clone()
+    }
+
+    pub(crate) fn metrics(&self) -> Option<&Metrics> {
+        self.wire.limits.as_ref().map(|(_, rules)| &*rules.metrics)
+    }
+
+    async fn send(&self, request: http::request::Builder, body: Vec<u8>) -> Result<String> {
+        let request = request.body(body).map_err(|error| Error::Transport(error.to_string()))?;
+        match tokio::time::timeout(2 * DEADLINE, self.kube.request_text(request)).await {
+            Ok(answer) => Ok(answer?),
+            Err(_) => Err(Error::Transport("the API server did not finish its answer in time".to_owned())),
+        }
+    }
+}
+
+impl Wire {
+    async fn send(self: Arc<Self>, request: Request<Body>) -> Result<Response<Body>, BoxError> {
+        let method = request.method().clone();
+        if let Some((limiter, rules)) = &self.limits {
+            limiter.acquire().await;
+            // Checked after the wait, as late as possible.
+            if method != Method::GET && !rules.fence.is_open() {
+                return Err("this process is not the leader, so it does not write".into());
+            }
+        }
+        let transport = self.transport.read().clone();
+        let response = tokio::time::timeout(DEADLINE, transport.send(request)).await;
+        if let Some((_, rules)) = &self.limits {
+            let status = response.as_ref().ok().and_then(|response| Some(response.as_ref().ok()?.status()));
+            let code = status.as_ref().map_or("none", http::StatusCode::as_str);
+            rules.metrics.api_requests.with_label_values(&[method.as_str(), code]).inc();
+        }
+        Ok(response.map_err(|_| format!("no answer within {} s", DEADLINE.as_secs()))??)
+    }
+}
+
+fn transport(mut config: Config, program: &str) -> anyhow::Result<kube::Client> {
+    // Without this, a dependency that brings a second provider makes TLS panic. It fails only if done already.
+    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is the lighter build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    // A retry inside the client would repeat an old decision, and pass the fence only once.
+    config.default_retry = false;
+    config.headers.push((http::header::USER_AGENT, format!("{program}/{}", crate::VERSION).parse()?));
+    kube::Client::try_from(config).context("cannot set up the connection to the API server")
+}

@@ -1,0 +1,37 @@
+//! What fleethub's controllers share: the API types, and the plumbing between an API server and a pure
+//! decision.
+//!
+//! A controller's `main` calls [`launch`]. Its `setup` declares [`Cache`]s of small [`Record`]s on the
+//! [`Runtime`], maps their changes to keys in a [`Queue`], and hands that to a [`Reconciler`].
+
+pub mod api;
+pub mod conditions;
+pub mod hash;
+pub mod membership;
+pub mod records;
+pub mod selector;
+
+mod backoff;
+mod cache;
+mod client;
+mod error;
+mod fanout;
+mod object;
+mod runtime;
+
+pub use backoff::Backoff;
+pub use cache::{Cache, Cached, Change, Freshness, Record, follow};
+pub use client::{
+    Catalog, Client, Collection, Discovery, Scope, ServedKind, config_from, load_config, read_kubeconfig,
+};
+pub use error::{Error, Refusal, Result};
+pub use fanout::write_all;
+pub use k8s_openapi::jiff::{SignedDuration, Timestamp};
+pub use object::{Key, Meta, Object};
+pub use runtime::{
+    DEFAULT_NAMESPACE, Events, Next, NoFlags, Options, Program, Queue, Reconciler, Runtime, launch,
+    parse_duration,
+};
+
+/// The version of every fleethub program.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,0 +1,113 @@
+use k8s_openapi::jiff::Timestamp;
+
+use crate::api::placement::{ApplyStrategy, BindingSpec, BindingState, BindingStatus, ClusterScore, Stage};
+use crate::conditions::{self, Condition, Truth};
+use crate::{Key, Object, Record, Refusal};
+
+/// What a binding's status says about its present spec.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Progress {
+    /// The status is about an earlier generation, so it says nothing.
+    Unreported,
+    /// On its way: not yet applied, or not yet ready.
+    Pending,
+    /// Refused by the hub or the member.
+    Failed,
+    /// Every object is ready.
+    Available,
+    /// Every object has been applied since this time, but some cannot be judged.
+    Untrackable(Timestamp),
+}
+
+impl Progress {
+    pub fn of(conditions: &[Condition], generation: i64) -> Self {
+        let current = |stage: Stage| conditions::current(conditions, stage.name(), generation);
+        let failed = |stage| current(stage).is_some_and(|condition| condition.status == Truth::False);
+        match current(Stage::Available).filter(|available| available.is_true()) {
+            Some(available) if available.reason == Stage::UNTRACKABLE_REASON => {
+                available.last_transition_time.time().map_or(Self::Pending, Self::Untrackable)
+            }
+            Some(_) => Self::Available,
+            None if [Stage::Overridden, Stage::WorkSynchronized, Stage::Applied].into_iter().any(failed) => {
+                Self::Failed
+            }
+            None if Stage::DELIVERY.into_iter().any(|stage| current(stage).is_some()) => Self::Pending,
+            None => Self::Unreported,
+        }
+    }
+
+    pub fn is_available(self) -> bool {
+        matches!(self, Self::Available | Self::Untrackable(_))
+    }
+}
+
+/// A binding, small enough to keep one for each pair of placement and cluster.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Binding {
+    pub cluster: Box<str>,
+    pub state: BindingState,
+    pub policy_snapshot: Box<str>,
+    /// Empty until something is delivered.
+    pub resource_snapshot: Box<str>,
+    pub apply_strategy: ApplyStrategy,
+    pub score: ClusterScore,
+    pub progress: Progress,
+}
+
+impl Binding {
+    pub fn new(spec: &BindingSpec, status: &BindingStatus, generation: i64) -> Self {
+        Self {
+            cluster: spec.target_cluster.as_str().into(),
+            state: spec.state,
+            policy_snapshot: spec.scheduling_policy_snapshot_name.as_str().into(),
+            resource_snapshot: spec.resource_snapshot_name.as_str().into(),
+            apply_strategy: spec.apply_strategy.clone(),
+            score: spec.cluster_decision.cluster_score.unwrap_or_default(),
+            progress: Progress::of(&status.report.conditions, generation),
+        }
+    }
+
+    /// Whether the scheduler wants the placement on this cluster.
+    pub fn is_chosen(&self) -> bool {
+        self.state != BindingState::Unscheduled
+    }
+
+    /// Whether the cluster has been given a revision.
+    pub fn is_delivered(&self) -> bool {
+        !self.resource_snapshot.is_empty()
+    }
+}
+
+impl Record for Binding {
+    fn read(object: &Object) -> Result<Self, Refusal> {
+        let (spec, status) = object.spec_and_status()?;
+        Ok(Self::new(&spec, &status, object.generation()))
+    }
+
+    fn parent(object: &Object) -> Option<Key> {
+        super::placement_of(object)
+    }
+
+    fn cluster(&self) -> Option<&str> {
+        Some(&self.cluster)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn health_counts_only_for_the_generation_it_was_measured_on() {
+        let conditions = Stage::DELIVERY.map(|stage| stage.passed().at_generation(2));
+        assert_eq!(Progress::of(&conditions, 2), Progress::Available);
+        assert_eq!(Progress::of(&conditions, 3), Progress::Unreported);
+    }
+
+    #[test]
+    fn not_ready_yet_is_not_failed() {
+        let stopped_at = |stage: Stage| [Condition::new(stage.name(), false, "", "").at_generation(1)];
+        assert_eq!(Progress::of(&stopped_at(Stage::Available), 1), Progress::Pending);
+        assert_eq!(Progress::of(&stopped_at(Stage::Applied), 1), Progress::Failed);
+    }
+}

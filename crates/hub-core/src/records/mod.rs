@@ -1,0 +1,19 @@
+//! The records that several controllers keep of the same kinds, so that all read them alike.
+
+mod binding;
+mod cluster;
+mod placement;
+mod snapshot;
+
+pub use binding::{Binding, Progress};
+pub use cluster::{Cluster, Standing};
+pub use placement::Placement;
+pub use snapshot::{PolicySnapshot, Revision, SnapshotPart, latest_policy, latest_revision, load_revision};
+
+use crate::api::placement::PARENT_LABEL;
+use crate::{Key, Object};
+
+/// The placement that a snapshot or a binding derives from.
+pub fn placement_of(object: &Object) -> Option<Key> {
+    Some(object.key().sibling(object.label(PARENT_LABEL)?))
+}

@@ -1,0 +1,174 @@
+//! Which key to reconcile next. No clock and no task lives here.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::time::{Duration, Instant};
+
+use crate::{Backoff, Key};
+
+const RETRY: Backoff = Backoff::new(Duration::from_millis(50), Duration::from_secs(30));
+
+/// Real changes go ahead of routine: the start-up backlog and resyncs.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(super) enum Lane {
+    Routine,
+    Urgent,
+}
+
+/// How a reconcile ended.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Outcome {
+    Done,
+    AgainAfter(Duration),
+    Failed,
+}
+
+#[derive(Default)]
+struct Slot {
+    waiting: Option<Lane>,
+    running: bool,
+    timer: Option<Instant>,
+    backoff: Option<Backoff>,
+}
+
+/// A key waits at most once, and never runs twice at a time.
+#[derive(Default)]
+pub(super) struct Agenda {
+    slots: HashMap<Key, Slot>,
+    urgent: VecDeque<Key>,
+    /// May hold keys that were promoted since. `take` skips those.
+    routine: VecDeque<Key>,
+    timers: BTreeSet<(Instant, Key)>,
+    depth: usize,
+}
+
+impl Agenda {
+    pub fn add(&mut self, key: Key, lane: Lane) {
+        let slot = self.slots.entry(key.clone()).or_default();
+        if slot.waiting >= Some(lane) {
+            return;
+        }
+        self.depth += usize::from(slot.waiting.is_none());
+        slot.waiting = Some(lane);
+        if !slot.running {
+            self.lane(lane).push_back(key);
+        }
+    }
+
+    /// The next key to run. It counts as running until [`Self::finish`].
+    pub fn take(&mut self, now: Instant) -> Option<Key> {
+        while let Some((_, key)) = self.timers.first().filter(|(due, _)| *due <= now).cloned() {
+            self.timers.pop_first();
+            self.add(key, Lane::Urgent);
+        }
+        loop {
+            let key = self.urgent.pop_front().or_else(|| self.routine.pop_front())?;
+            let Some(slot) = self.slots.get_mut(&key).filter(|slot| slot.waiting.is_some() && !slot.running)
+            else {
+                continue;
+            };
+            (slot.waiting, slot.running) = (None, true);
+            self.depth -= 1;
+            // Each run asks for its own timer.
+            if let Some(due) = slot.timer.take() {
+                self.timers.remove(&(due, key.clone()));
+            }
+            return Some(key);
+        }
+    }
+
+    pub fn finish(&mut self, key: Key, outcome: Outcome, now: Instant) {
+        let Some(mut slot) = self.slots.remove(&key) else { return };
+        slot.running = false;
+        let mut backoff = slot.backoff.take().unwrap_or(RETRY);
+        let delay = match outcome {
+            Outcome::Done => None,
+            Outcome::AgainAfter(delay) => Some(delay),
+            Outcome::Failed => {
+                let delay = backoff.next_delay();
+                slot.backoff = Some(backoff);
+                Some(delay)
+            }
+        };
+        slot.timer = delay.and_then(|delay| now.checked_add(delay));
+        if let Some(due) = slot.timer {
+            self.timers.insert((due, key.clone()));
+        }
+        if let Some(lane) = slot.waiting {
+            self.lane(lane).push_back(key.clone());
+        }
+        if slot.waiting.is_some() || slot.timer.is_some() {
+            self.slots.insert(key, slot);
+        }
+    }
+
+    pub fn next_timer(&self) -> Option<Instant> {
+        self.timers.first().map(|(due, _)| *due)
+    }
+
+    /// How many keys wait for a worker.
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    fn lane(&mut self, lane: Lane) -> &mut VecDeque<Key> {
+        match lane {
+            Lane::Routine => &mut self.routine,
+            Lane::Urgent => &mut self.urgent,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn drain(agenda: &mut Agenda, now: Instant) -> Vec<String> {
+        std::iter::from_fn(|| agenda.take(now)).map(|key| key.to_string()).collect()
+    }
+
+    #[test]
+    fn real_changes_go_ahead_of_the_backlog_and_each_key_runs_once() {
+        let mut agenda = Agenda::default();
+        for name in ["a", "b", "c"] {
+            agenda.add(Key::named(name), Lane::Routine);
+        }
+        agenda.add(Key::named("c"), Lane::Urgent);
+        agenda.add(Key::named("c"), Lane::Urgent);
+        assert_eq!(agenda.depth(), 3);
+        assert_eq!(drain(&mut agenda, Instant::now()), ["c", "a", "b"]);
+        assert_eq!(agenda.depth(), 0);
+    }
+
+    #[test]
+    fn a_change_during_a_run_causes_one_more_run_after_it() {
+        let (mut agenda, key, now) = (Agenda::default(), Key::named("a"), Instant::now());
+        agenda.add(key.clone(), Lane::Urgent);
+        agenda.take(now);
+        agenda.add(key.clone(), Lane::Urgent);
+        assert_eq!(agenda.take(now), None);
+        agenda.finish(key.clone(), Outcome::Done, now);
+        assert_eq!(drain(&mut agenda, now), ["a"]);
+        agenda.finish(key, Outcome::Done, now);
+        assert!(agenda.slots.is_empty());
+    }
+
+    #[test]
+    fn a_failing_key_backs_off_until_it_succeeds() {
+        let (mut agenda, key, mut now) = (Agenda::default(), Key::named("a"), Instant::now());
+        agenda.add(key.clone(), Lane::Urgent);
+        let mut run = |outcome| {
+            assert_eq!(agenda.take(now), Some(key.clone()));
+            agenda.finish(key.clone(), outcome, now);
+            assert_eq!(agenda.take(now), None);
+            let delay = agenda.next_timer().unwrap() - now;
+            now += delay;
+            delay
+        };
+        let delays: Vec<_> = (0..20).map(|_| run(Outcome::Failed)).collect();
+        assert!(
+            delays[..8].is_sorted() && delays[19] > Duration::from_secs(20) && delays[19].as_secs() <= 30
+        );
+        assert_eq!(run(Outcome::AgainAfter(Duration::from_secs(7))), Duration::from_secs(7));
+        assert!(run(Outcome::Failed) <= Duration::from_millis(50));
+    }
+}

@@ -1,0 +1,238 @@
+//! The life of a controller's process: sync the caches, win the election, reconcile, and stop cleanly.
+
+mod admin;
+mod agenda;
+mod events;
+mod launch;
+mod leader;
+mod metrics;
+mod options;
+mod queue;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use futures::FutureExt;
+use futures::future::{BoxFuture, join_all};
+use k8s_openapi::api::coordination::v1::Lease;
+use tokio::task::{JoinHandle, JoinSet};
+use tokio_util::sync::CancellationToken;
+
+pub use events::Events;
+pub use launch::{Program, launch};
+use leader::Election;
+pub(crate) use leader::Fence;
+pub(crate) use metrics::Metrics;
+pub use options::{DEFAULT_NAMESPACE, NoFlags, Options, parse_duration};
+use queue::Controller;
+pub use queue::{Next, Queue, Reconciler};
+
+use crate::client::{Rules, load_config};
+use crate::{Cache, Catalog, Client, Collection, Discovery, Key, Record, Scope};
+
+/// How long reconciles under way may take to finish at shutdown.
+const DRAIN_DEADLINE: Duration = Duration::from_secs(10);
+
+/// What a controller's `setup` declares its parts on. Nothing runs until `setup` has returned.
+pub struct Runtime {
+    pub options: Options,
+    /// The cluster that `--kubeconfig` names.
+    pub client: Client,
+    pub discovery: Arc<Discovery>,
+    pub events: Events,
+    program: &'static str,
+    rules: Rules,
+    ready: Arc<AtomicBool>,
+    leadership: Leadership,
+    /// Each starts a cache, and ends once it has synced.
+    caches: Vec<BoxFuture<'static, ()>>,
+    controllers: Vec<Controller>,
+    chores: Vec<BoxFuture<'static, anyhow::Result<()>>>,
+}
+
+enum Leadership {
+    Uncontested,
+    Standby(Election),
+    /// The task ends when the Lease is lost, or after `resign` has released it.
+    Leading {
+        holder: JoinHandle<()>,
+        resign: CancellationToken,
+    },
+}
+
+impl Runtime {
+    async fn new(program: &'static str, options: Options) -> anyhow::Result<Self> {
+        let (metrics, ready) = (Arc::new(Metrics::new()?), Arc::new(AtomicBool::new(false)));
+        admin::serve(options.metrics_bind_address, metrics.clone(), ready.clone()).await?;
+        let config = load_config(options.kubeconfig.as_deref()).await?;
+        let server = config.cluster_url.to_string();
+        let (fence, leadership) = if options.leader_elect {
+            let leases = Client::new(config.clone(), program)?.of::<Lease>();
+            let election = Election::new(leases, Key::within(&options.namespace, program));
+            (election.fence(), Leadership::Standby(election))
+        } else {
+            (Fence::Open, Leadership::Uncontested)
+        };
+        let rules = Rules { qps: options.kube_api_qps, burst: options.kube_api_burst, fence, metrics };
+        let client = Client::with_rules(config, program, Some(rules.clone()))?;
+        let discovery =
+            Discovery::new(&client).await.with_context(|| format!("cannot read the API of {server}"))?;
+        Ok(Self {
+            events: Events::new(&client, program),
+            discovery: Arc::new(discovery),
+            options,
+            client,
+            program,
+            rules,
+            ready,
+            leadership,
+            caches: Vec::new(),
+            controllers: Vec::new(),
+            chores: Vec::new(),
+        })
+    }
+
+    /// A client for a second cluster, under the same rules as the first.
+    pub fn connect(&self, config: kube::Config) -> anyhow::Result<Client> {
+        Client::with_rules(config, self.program, Some(self.rules.clone()))
+    }
+
+    /// A cache that must have synced before anything is reconciled. Fails if the kind's CRD is missing.
+    pub fn watch<R: Record>(&mut self, live: Collection, scope: Scope) -> anyhow::Result<Cache<R>> {
+        require(&self.discovery.catalog(), &live)?;
+        Ok(self.watch_elsewhere(live, scope))
+    }
+
+    /// Like [`Self::watch`], for a cluster from [`Self::connect`], which may be out of reach at start-up.
+    pub fn watch_elsewhere<R: Record>(&mut self, live: Collection, scope: Scope) -> Cache<R> {
+        let cache = Cache::new(live, scope);
+        let started = cache.clone();
+        self.caches.push(Box::pin(async move {
+            tokio::spawn(started.clone().run());
+            started.synced().await;
+        }));
+        cache
+    }
+
+    /// A queue for [`Self::control`]. Its name is the `controller` label in metrics.
+    pub fn queue(&self, name: &'static str) -> Queue {
+        Queue::new(name, &self.rules.metrics)
+    }
+
+    /// Has `reconciler` drain `queue`, whose keys are those of `subjects`. Resyncs cover these, and a
+    /// refusal becomes an Event on its subject.
+    pub fn control<R: Record>(
+        &mut self,
+        queue: Queue,
+        subjects: &Cache<R>,
+        reconciler: Arc<impl Reconciler>,
+    ) {
+        let (listed, told, events) = (subjects.clone(), subjects.clone(), self.events.clone());
+        self.controllers.push(Controller {
+            queue,
+            reconcile: Box::new(move |key| {
+                let reconciler = reconciler.clone();
+                async move { reconciler.reconcile(&key).await }.boxed()
+            }),
+            all_keys: Box::new(move || listed.all().iter().map(|cached| cached.meta.key.clone()).collect()),
+            tell_user: Box::new(move |key, refusal| {
+                if let Some(subject) = told.get(key) {
+                    events.warning(told.live().kind(), &subject.meta, refusal);
+                }
+            }),
+            metrics: self.rules.metrics.clone(),
+        });
+    }
+
+    /// Runs `chore` beside the reconcilers. If it fails, the process exits.
+    pub fn spawn(&mut self, chore: impl Future<Output = anyhow::Result<()>> + Send + 'static) {
+        self.chores.push(chore.boxed());
+    }
+
+    /// Waits until this process may write. Only a `setup` that writes has to call it.
+    pub async fn lead(&mut self) {
+        if let Leadership::Standby(election) = &mut self.leadership {
+            election.win().await;
+        }
+        self.leadership = match std::mem::replace(&mut self.leadership, Leadership::Uncontested) {
+            Leadership::Standby(mut election) => {
+                let resign = CancellationToken::new();
+                let asked = resign.clone();
+                let holder = tokio::spawn(async move {
+                    if asked.run_until_cancelled(election.hold()).await.is_none() {
+                        election.resign().await;
+                    }
+                });
+                Leadership::Leading { holder, resign }
+            }
+            settled => settled,
+        };
+        self.rules.metrics.leader.set(1);
+    }
+
+    async fn run(mut self, stop: CancellationToken) -> anyhow::Result<()> {
+        let start = async {
+            join_all(std::mem::take(&mut self.caches)).await;
+            self.ready.store(true, Ordering::Relaxed);
+            tracing::info!(version = crate::VERSION, "caches synced");
+            self.lead().await;
+        };
+        let mut result = Ok(());
+        if stop.run_until_cancelled(start).await.is_some() {
+            result = self.work(&stop).await;
+        }
+        if let Leadership::Leading { holder, resign } = self.leadership
+            && !holder.is_finished()
+        {
+            resign.cancel();
+            holder.await?;
+        }
+        result
+    }
+
+    async fn work(&mut self, stop: &CancellationToken) -> anyhow::Result<()> {
+        let (workers, resync) = (self.options.workers.into(), self.options.resync_period);
+        let controllers: JoinSet<()> = self
+            .controllers
+            .drain(..)
+            .map(|controller| controller.run(workers, resync, stop.clone()))
+            .collect();
+        let mut chores: JoinSet<anyhow::Result<()>> = self.chores.drain(..).collect();
+        let lost = async {
+            match &mut self.leadership {
+                Leadership::Leading { holder, .. } => drop(holder.await),
+                _ => std::future::pending().await,
+            }
+        };
+        let failed = async {
+            while let Some(ended) = chores.join_next().await {
+                ended??;
+            }
+            std::future::pending::<anyhow::Result<()>>().await
+        };
+        tokio::select! {
+            () = stop.cancelled() => {}
+            () = lost => bail!("the leader Lease was lost, so this process stops"),
+            result = failed => return result,
+        }
+        if tokio::time::timeout(DRAIN_DEADLINE, controllers.join_all()).await.is_err() {
+            tracing::warn!("some reconciles were cut short");
+        }
+        Ok(())
+    }
+}
+
+fn require(catalog: &Catalog, live: &Collection) -> anyhow::Result<()> {
+    let kind = live.kind();
+    if catalog.find(&kind.group, &kind.version, &kind.kind).is_none() {
+        bail!(
+            "the CRD {}.{} ({}) is not installed: run `hubctl init` on a hub, or apply crds/member on a member",
+            kind.plural,
+            kind.group,
+            kind.version
+        );
+    }
+    Ok(())
+}
