@@ -1,0 +1,210 @@
+//! The records of what each work has applied. Their names and annotations are a stored format.
+
+use std::sync::Arc;
+
+use hub_core::api::work::{
+    AppliedManifestWork, AppliedManifestWorkSpec, AppliedManifestWorkStatus, AppliedResource,
+    ResourceIdentifier,
+};
+use hub_core::conditions::Stamp;
+use hub_core::{Cache, Cached, Collection, Key, Meta, Object, Record, Refusal, Result, Timestamp};
+use serde_json::json;
+
+/// The work's UID and the generation that was last applied, as `uid/generation`.
+const LINEAGE_ANNOTATION: &str = "fleethub.dev/applied-work";
+/// Since when the hub has not had the work.
+const ORPHANED_ANNOTATION: &str = "fleethub.dev/orphaned-since";
+/// A stock agent puts this on its records.
+const STOCK_FINALIZER: &str = "cluster.open-cluster-management.io/applied-manifest-work-cleanup";
+
+#[derive(PartialEq)]
+pub struct StoredRecord {
+    spec: AppliedManifestWorkSpec,
+    status: AppliedManifestWorkStatus,
+    lineage: Option<String>,
+    is_orphaned: bool,
+}
+
+impl Record for StoredRecord {
+    fn read(object: &Object) -> Result<Self, Refusal> {
+        let (spec, status): (Option<_>, _) = object.spec_and_status()?;
+        let lineage = object.annotation(LINEAGE_ANNOTATION).map(str::to_owned);
+        Ok(Self {
+            spec: spec.unwrap_or_default(),
+            status,
+            lineage,
+            is_orphaned: object.annotation(ORPHANED_ANNOTATION).is_some(),
+        })
+    }
+}
+
+/// One work's record while a reconcile changes it.
+pub struct OpenRecord {
+    pub meta: Meta,
+    pub entries: Vec<AppliedResource>,
+    stored: AppliedManifestWorkStatus,
+}
+
+impl OpenRecord {
+    fn new(cached: &Cached<StoredRecord>) -> Result<Self> {
+        let stored = cached.record()?.status.clone();
+        Ok(Self { meta: cached.meta.clone(), entries: stored.applied_resources.clone(), stored })
+    }
+
+    /// Lists an object. An empty `uid` says that it is about to be created.
+    pub fn note(&mut self, id: ResourceIdentifier, version: &str, uid: &str) {
+        self.entries.retain(|entry| entry.id != id);
+        self.entries.push(AppliedResource { id, version: version.to_owned(), uid: uid.to_owned() });
+    }
+}
+
+pub struct Ledger {
+    pub records: Cache<StoredRecord>,
+    pub hub_hash: String,
+    pub agent: String,
+}
+
+impl Ledger {
+    fn key(&self, work: &Key) -> Key {
+        Key::named(&format!("{}-{}", self.hub_hash, work.name))
+    }
+
+    pub fn find(&self, work: &Key) -> Option<Arc<Cached<StoredRecord>>> {
+        self.records.get(&self.key(work))
+    }
+
+    /// The work's record as the member has it now, if it has one.
+    pub async fn read(&self, work: &Key) -> Result<Option<OpenRecord>> {
+        self.records.refresh(&self.key(work)).await?.as_ref().map(OpenRecord::new).transpose()
+    }
+
+    /// The work's record, created if need be.
+    pub async fn open(&self, work: &Meta) -> Result<OpenRecord> {
+        if let Some(cached) = self.find(&work.key) {
+            return OpenRecord::new(&cached);
+        }
+        let spec = AppliedManifestWorkSpec {
+            hub_hash: self.hub_hash.clone(),
+            manifest_work_name: work.key.name.to_string(),
+            agent_id: self.agent.clone(),
+        };
+        let mut record = AppliedManifestWork::new(&self.key(&work.key).name, spec);
+        record.metadata.annotations = Some([(LINEAGE_ANNOTATION.to_owned(), lineage(work))].into());
+        Ok(OpenRecord {
+            meta: self.records.create(None, &record).await?,
+            entries: Vec::new(),
+            stored: Default::default(),
+        })
+    }
+
+    pub async fn save(&self, record: &mut OpenRecord) -> Result<()> {
+        record.entries.sort_by(|a, b| a.id.cmp(&b.id));
+        let status = AppliedManifestWorkStatus {
+            applied_resources: record.entries.clone(),
+            eviction_start_time: None,
+        };
+        record.meta = self.records.update_status(&record.meta, &record.stored, &status).await?;
+        record.stored = status;
+        Ok(())
+    }
+
+    /// Whether `work` is the one that the record was kept for, at the same generation or a later one. Only
+    /// then is a missing manifest an order to delete.
+    pub fn continues(&self, work: &Meta) -> bool {
+        let stored = self.find(&work.key).and_then(|cached| cached.record().ok()?.lineage.clone());
+        stored.is_none_or(|stored| follows(&stored, work))
+    }
+
+    /// Marks the record as kept for `work` at its present generation.
+    pub async fn bind(&self, record: &mut OpenRecord, work: &Meta) -> Result<()> {
+        let lineage = lineage(work);
+        let is_bound =
+            |stored: &StoredRecord| stored.lineage.as_ref() == Some(&lineage) && !stored.is_orphaned;
+        if !self.find(&work.key).is_some_and(|cached| cached.record().is_ok_and(is_bound)) {
+            let annotations = json!({LINEAGE_ANNOTATION: lineage, ORPHANED_ANNOTATION: null});
+            record.meta =
+                self.records.merge(&record.meta, json!({"metadata": {"annotations": annotations}})).await?;
+        }
+        Ok(())
+    }
+
+    /// Marks a record whose work has vanished, and says whether that is news.
+    pub async fn mark_orphaned(&self, record: &Cached<StoredRecord>) -> Result<bool> {
+        if record.record()?.is_orphaned {
+            return Ok(false);
+        }
+        let annotations = json!({ORPHANED_ANNOTATION: Stamp::from(Timestamp::now())});
+        self.records
+            .merge(&record.meta, json!({"metadata": {"annotations": annotations}}))
+            .await
+            .map(|_| true)
+    }
+
+    /// Deletes a record. No object may have an owner reference to it any more.
+    pub async fn close(&self, record: &Meta) -> Result<()> {
+        if record.has_finalizer(STOCK_FINALIZER) {
+            self.records.remove_finalizers(record, &[STOCK_FINALIZER]).await?;
+        }
+        self.records.live().delete_any_version(record).await.map(drop)
+    }
+
+    /// The objects that are held by records of vanished works, or of another agent on this member. Records
+    /// that this agent kept for an earlier hub hold nothing.
+    pub fn held_without_work(&self, has_work: impl Fn(&str) -> bool) -> Result<Vec<ResourceIdentifier>> {
+        let mut held = Vec::new();
+        for cached in self.records.all() {
+            let StoredRecord { spec, status, .. } = cached.record()?;
+            let holds = if spec.hub_hash == self.hub_hash {
+                !has_work(&spec.manifest_work_name)
+            } else {
+                spec.agent_id != self.agent
+            };
+            if holds {
+                held.extend(status.applied_resources.iter().map(|entry| entry.id.clone()));
+            }
+        }
+        Ok(held)
+    }
+
+    /// Removes the owner references to this hub's records that a stock agent has left on an object.
+    pub async fn cut_ties(&self, objects: &Collection, object: &Object) -> Result<Option<Object>> {
+        let owners = object.metadata.owner_references.as_deref().unwrap_or_default();
+        let kept: Vec<_> = owners
+            .iter()
+            .filter(|owner| owner.kind != "AppliedManifestWork" || !owner.name.starts_with(&self.hub_hash))
+            .collect();
+        if kept.len() == owners.len() {
+            return Ok(None);
+        }
+        objects.merge(&object.to_meta(), json!({"metadata": {"ownerReferences": kept}})).await.map(Some)
+    }
+}
+
+fn lineage(work: &Meta) -> String {
+    format!("{}/{}", work.uid, work.generation)
+}
+
+fn follows(lineage: &str, work: &Meta) -> bool {
+    lineage.split_once('/').is_some_and(|(uid, generation)| {
+        uid == &*work.uid && generation.parse().is_ok_and(|generation: i64| generation <= work.generation)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn work(uid: &str, generation: i64) -> Meta {
+        serde_json::from_value::<Object>(json!({"metadata": {"uid": uid, "generation": generation}}))
+            .unwrap()
+            .to_meta()
+    }
+
+    #[test]
+    fn only_the_same_work_moving_forward_may_drop_objects() {
+        let stored = lineage(&work("a", 5));
+        assert_eq!(stored, "a/5");
+        assert!(follows(&stored, &work("a", 5)) && follows(&stored, &work("a", 6)));
+        assert!(!follows(&stored, &work("a", 4)) && !follows(&stored, &work("b", 6)));
+    }
+}

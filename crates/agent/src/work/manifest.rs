@@ -1,0 +1,291 @@
+//! A work's spec, read into what to do with each object.
+
+use std::collections::HashSet;
+
+use hub_core::Catalog;
+use hub_core::api::placement::ObjectRef;
+use hub_core::api::work::{
+    FeedbackRule, ManifestConfig, ManifestWorkSpec, PropagationPolicy, ResourceIdentifier, ResourceMeta,
+    UpdateStrategy, UpdateType,
+};
+use kube::core::ApiResource;
+use serde_json::{Value, json};
+
+/// What must exist before what. Kinds that are not listed come last.
+const RANKS: [&[&str]; 7] = [
+    &["Namespace", "CustomResourceDefinition", "PriorityClass", "StorageClass", "PersistentVolume"],
+    &["ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"],
+    &["ServiceAccount", "NetworkPolicy", "ResourceQuota", "LimitRange", "PodDisruptionBudget"],
+    &["Secret", "ConfigMap", "PersistentVolumeClaim"],
+    &["Service"],
+    &[
+        "Pod",
+        "ReplicationController",
+        "ReplicaSet",
+        "Deployment",
+        "StatefulSet",
+        "DaemonSet",
+        "Job",
+        "CronJob",
+        "HorizontalPodAutoscaler",
+    ],
+    &[
+        "APIService",
+        "MutatingWebhookConfiguration",
+        "ValidatingWebhookConfiguration",
+        "ValidatingAdmissionPolicy",
+        "ValidatingAdmissionPolicyBinding",
+    ],
+];
+/// Metadata that belongs to the cluster that a manifest was copied from.
+const FOREIGN_METADATA: [&str; 6] =
+    ["uid", "resourceVersion", "generation", "managedFields", "ownerReferences", "creationTimestamp"];
+
+pub struct Manifest {
+    /// Its `resource` is empty if the member does not know the kind.
+    pub meta: ResourceMeta,
+    /// How to apply it, or why it cannot be.
+    pub task: Result<Task, String>,
+}
+
+pub struct Task {
+    pub kind: ApiResource,
+    pub body: Value,
+    pub strategy: UpdateStrategy,
+    pub feedback: Vec<FeedbackRule>,
+}
+
+impl Manifest {
+    pub fn id(&self) -> ResourceIdentifier {
+        let ResourceMeta { group, resource, namespace, name, .. } = self.meta.clone();
+        ResourceIdentifier { group, resource, namespace, name }
+    }
+
+    /// Whether this manifest may stand for the object. One that cannot be read well stands for all that it
+    /// might mean, so that a slip in it deletes nothing.
+    pub fn may_be(&self, object: &ResourceIdentifier) -> bool {
+        let ResourceMeta { group, kind, resource, namespace, name, version, .. } = &self.meta;
+        match resource.as_str() {
+            _ if name.is_empty() || kind.is_empty() || version.is_empty() => true,
+            "" => {
+                *name == object.name
+                    && (*namespace == object.namespace || namespace.is_empty() || object.namespace.is_empty())
+            }
+            _ => {
+                (group, resource, namespace, name)
+                    == (&object.group, &object.resource, &object.namespace, &object.name)
+            }
+        }
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.task.as_ref().is_ok_and(|task| task.strategy.type_ == UpdateType::ReadOnly)
+    }
+}
+
+pub fn rank(kind: &str) -> usize {
+    RANKS.iter().position(|kinds| kinds.contains(&kind)).unwrap_or(RANKS.len())
+}
+
+/// The manifests of `spec`, in the order in which to apply them.
+pub fn read_all(spec: &ManifestWorkSpec, catalog: &Catalog) -> Vec<Manifest> {
+    let mut seen = HashSet::new();
+    let read = |(ordinal, body)| {
+        let mut manifest = read(ordinal, body, &spec.manifest_configs, catalog);
+        if manifest.task.is_ok() && !seen.insert(manifest.id()) {
+            manifest.task = Err("an earlier manifest of this work is for the same object".to_owned());
+        }
+        manifest
+    };
+    let mut manifests: Vec<_> = (0..).zip(&spec.workload.manifests).map(read).collect();
+    manifests.sort_by_key(|manifest| rank(&manifest.meta.kind));
+    manifests
+}
+
+fn read(ordinal: i64, body: &Value, configs: &[ManifestConfig], catalog: &Catalog) -> Manifest {
+    let ObjectRef { group, version, kind, namespace, name, .. } = ObjectRef::of(body);
+    let mut meta = ResourceMeta { ordinal, group, version, kind, namespace, name, resource: String::new() };
+    if meta.version.is_empty() || meta.kind.is_empty() || meta.name.is_empty() {
+        return Manifest {
+            meta,
+            task: Err("a manifest needs apiVersion, kind and metadata.name".to_owned()),
+        };
+    }
+    let served = catalog.find(&meta.group, &meta.version, &meta.kind);
+    if let Some(known) = served.or_else(|| catalog.find_kind(&meta.group, &meta.kind)) {
+        meta.resource.clone_from(&known.resource.plural);
+        match (known.namespaced, meta.namespace.is_empty()) {
+            (true, true) => "default".clone_into(&mut meta.namespace),
+            (true, false) => {}
+            (false, _) => meta.namespace.clear(),
+        }
+    }
+    let Some(served) = served else {
+        let why = format!("this cluster does not serve the kind {} at {}", meta.kind, body["apiVersion"]);
+        return Manifest { meta, task: Err(why) };
+    };
+    let matching = || configs.iter().filter(|config| matches(&config.resource_identifier, &meta));
+    let task = Task {
+        kind: served.resource.clone(),
+        body: cleaned(body.clone(), &meta.namespace),
+        strategy: matching().find_map(|config| config.update_strategy.clone()).unwrap_or_default(),
+        feedback: matching()
+            .map(|config| &config.feedback_rules)
+            .find(|rules| !rules.is_empty())
+            .cloned()
+            .unwrap_or_default(),
+    };
+    Manifest { meta, task: Ok(task) }
+}
+
+fn cleaned(mut body: Value, namespace: &str) -> Value {
+    if let Some(metadata) = body["metadata"].as_object_mut() {
+        metadata.retain(|key, _| key != "namespace" && !FOREIGN_METADATA.contains(&key.as_str()));
+        if !namespace.is_empty() {
+            metadata.insert("namespace".to_owned(), json!(namespace));
+        }
+    }
+    drop_null_creation_times(&mut body);
+    body
+}
+
+/// Go programs write these into templates, and each apply of one counts as a change.
+fn drop_null_creation_times(value: &mut Value) {
+    match value {
+        Value::Object(map) => {
+            map.retain(|key, value| key != "creationTimestamp" || !value.is_null());
+            map.values_mut().for_each(drop_null_creation_times);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_null_creation_times),
+        _ => {}
+    }
+}
+
+fn matches(pattern: &ResourceIdentifier, meta: &ResourceMeta) -> bool {
+    (&pattern.group, &pattern.resource) == (&meta.group, &meta.resource)
+        && wildcard(&pattern.namespace, &meta.namespace)
+        && wildcard(&pattern.name, &meta.name)
+}
+
+fn wildcard(pattern: &str, text: &str) -> bool {
+    let Some(((first, _), (before, last))) = pattern.split_once('*').zip(pattern.rsplit_once('*')) else {
+        return pattern == text;
+    };
+    let middle = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    let mut pieces = before.split('*').skip(1);
+    middle.and_then(|middle| pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
+}
+
+/// Whether the object is to stay when the work lets go of it.
+pub fn is_orphaned(spec: &ManifestWorkSpec, object: &ResourceIdentifier) -> bool {
+    spec.delete_option.as_ref().is_some_and(|option| match option.propagation_policy {
+        PropagationPolicy::Foreground => false,
+        PropagationPolicy::Orphan => true,
+        PropagationPolicy::SelectivelyOrphan => option.selectively_orphans.orphaning_rules.contains(object),
+    })
+}
+
+/// The fields in use that this agent does not serve. A work that has any is not applied, since each of them
+/// limits what applying may do.
+pub fn unserved_fields(spec: &ManifestWorkSpec) -> Vec<&'static str> {
+    let any = |uses: fn(&ManifestConfig) -> bool| spec.manifest_configs.iter().any(uses);
+    let ignores = |config: &ManifestConfig| {
+        let apply = config.update_strategy.as_ref().and_then(|strategy| strategy.server_side_apply.as_ref());
+        apply.is_some_and(|apply| !apply.ignore_fields.is_empty())
+    };
+    let has_ttl =
+        spec.delete_option.as_ref().is_some_and(|option| option.ttl_seconds_after_finished.is_some());
+    let fields = [
+        (spec.executor.is_some(), "executor"),
+        (any(ignores), "ignoreFields"),
+        (any(|config| !config.condition_rules.is_empty()), "conditionRules"),
+        (has_ttl, "ttlSecondsAfterFinished"),
+    ];
+    fields.into_iter().filter_map(|(in_use, field)| in_use.then_some(field)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn manifests(manifests: &[Value], configs: Value) -> Vec<Manifest> {
+        let served =
+            |plural, kind, scope| json!({"resource": plural, "scope": scope, "responseKind": {"kind": kind}});
+        let resources =
+            [served("namespaces", "Namespace", "Cluster"), served("configmaps", "ConfigMap", "Namespaced")];
+        let catalog = Catalog::new(
+            serde_json::from_value(json!([{"versions": [{"version": "v1", "resources": resources}]}]))
+                .unwrap(),
+        );
+        let spec = json!({"workload": {"manifests": manifests}, "manifestConfigs": configs});
+        read_all(&serde_json::from_value(spec).unwrap(), &catalog)
+    }
+
+    fn object(kind: &str, name: &str) -> Value {
+        json!({"apiVersion": "v1", "kind": kind, "metadata": {"namespace": "app", "name": name, "uid": "1"}})
+    }
+
+    fn config_map(name: &str) -> ResourceIdentifier {
+        ResourceIdentifier {
+            group: String::new(),
+            resource: "configmaps".into(),
+            namespace: "app".into(),
+            name: name.into(),
+        }
+    }
+
+    #[test]
+    fn a_namespace_goes_first_and_has_no_namespace_or_uid() {
+        let read = manifests(&[object("ConfigMap", "a"), object("Namespace", "app")], json!([]));
+        assert_eq!((read[0].meta.ordinal, read[0].meta.namespace.as_str()), (1, ""));
+        assert_eq!(read[0].task.as_ref().unwrap().body["metadata"], json!({"name": "app"}));
+    }
+
+    #[test]
+    fn a_bad_manifest_fails_alone() {
+        let read = manifests(
+            &[
+                object("ConfigMap", "a"),
+                object("ConfigMap", "a"),
+                object("Widget", "w"),
+                json!({"metadata": 3}),
+            ],
+            json!([]),
+        );
+        let errors: Vec<_> =
+            read.iter().map(|manifest| manifest.task.as_ref().err().map_or("", String::as_str)).collect();
+        assert_eq!(errors[0], "");
+        assert!(
+            errors[1].contains("same object")
+                && errors[2].contains("Widget")
+                && errors[3].contains("metadata.name")
+        );
+    }
+
+    #[test]
+    fn a_slip_in_a_manifest_protects_what_it_might_mean() {
+        let misspelt = &manifests(&[object("ConfigMapp", "a")], json!([]))[0];
+        assert!(misspelt.may_be(&config_map("a")) && !misspelt.may_be(&config_map("b")));
+        assert!(manifests(&[object("ConfigMap", "")], json!([]))[0].may_be(&config_map("b")));
+    }
+
+    #[test]
+    fn each_setting_comes_from_the_first_matching_entry_that_has_it() {
+        let configs = json!([
+            {"resourceIdentifier": config_map("a"), "feedbackRules": [{"type": "WellKnownStatus"}]},
+            {"resourceIdentifier": config_map("*"), "updateStrategy": {"type": "CreateOnly"}},
+            {"resourceIdentifier": config_map("a"), "updateStrategy": {"type": "ReadOnly"}},
+        ]);
+        let read = manifests(&[object("ConfigMap", "a")], configs);
+        let task = read[0].task.as_ref().unwrap();
+        assert_eq!((task.strategy.type_, task.feedback.len()), (UpdateType::CreateOnly, 1));
+    }
+
+    #[test]
+    fn a_star_stands_for_any_text() {
+        assert!(["*", "web*", "*-1", "w*b*1", "web-1"].into_iter().all(|pattern| wildcard(pattern, "web-1")));
+        assert!(
+            !["", "web", "*-2", "web-*-1", "w*x*1"].into_iter().any(|pattern| wildcard(pattern, "web-1"))
+        );
+    }
+}

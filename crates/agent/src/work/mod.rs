@@ -1,0 +1,91 @@
+//! Applies ManifestWorks, and keeps them applied.
+//!
+//! Each work has a record on the member, an AppliedManifestWork, and the agent deletes only what a record
+//! lists. Objects get no owner reference to it: the garbage collector would then delete them whenever a
+//! record vanished, as all do when the agent's CRDs are uninstalled.
+
+mod apply;
+mod feedback;
+mod jsonpath;
+mod ledger;
+mod manifest;
+mod reconcile;
+mod remove;
+mod status;
+mod tracker;
+mod write;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use hub_core::api::work::{ManifestWork, ManifestWorkSpec, ManifestWorkStatus};
+use hub_core::{Cache, Change, Client, Discovery, Events, Key, Object, Record, Refusal, Runtime, Scope};
+use parking_lot::Mutex;
+use serde_json::value::RawValue;
+
+use crate::identity::Credentials;
+use apply::Memory;
+use ledger::Ledger;
+pub use ledger::StoredRecord;
+use tracker::Tracker;
+
+/// A work, with its spec as text, which takes a fraction of the memory.
+#[derive(PartialEq)]
+struct StoredWork {
+    spec: Box<str>,
+    status: ManifestWorkStatus,
+}
+
+impl Record for StoredWork {
+    fn read(object: &Object) -> Result<Self, Refusal> {
+        let (spec, status): (Option<&RawValue>, _) = object.spec_and_status()?;
+        Ok(Self { spec: spec.map_or("{}", RawValue::get).into(), status })
+    }
+}
+
+impl StoredWork {
+    fn spec(&self) -> Result<ManifestWorkSpec, Refusal> {
+        serde_json::from_str(&self.spec)
+            .map_err(|error| Refusal::new("Unreadable", format!("the spec cannot be read: {error}")))
+    }
+}
+
+struct Applier {
+    member: Client,
+    discovery: Arc<Discovery>,
+    events: Events,
+    works: Cache<StoredWork>,
+    ledger: Ledger,
+    tracker: Tracker,
+    /// By work. A reconcile takes its work's out, and puts it back.
+    memories: Mutex<HashMap<Key, Memory>>,
+}
+
+pub fn setup(
+    runtime: &mut Runtime,
+    hub: &Client,
+    cluster: &str,
+    credentials: &Credentials,
+    records: Cache<StoredRecord>,
+) {
+    let queue = runtime.queue("work");
+    let works = runtime.watch_elsewhere(hub.of::<ManifestWork>(), Scope::namespace(cluster));
+    works.on_change(queue.on_own_change());
+    let (hub_hash, cluster) = (credentials.hub.hash(), cluster.to_owned());
+    let prefix = format!("{hub_hash}-");
+    records.on_change(queue.on(move |queue, change: &Change<StoredRecord>| {
+        if let Some(work) = change.key.name.strip_prefix(&prefix) {
+            queue.add(Key::within(&cluster, work));
+        }
+    }));
+    let applier = Applier {
+        member: runtime.client.clone(),
+        discovery: runtime.discovery.clone(),
+        events: runtime.events.clone(),
+        works: works.clone(),
+        ledger: Ledger { records, hub_hash, agent: credentials.agent.clone() },
+        tracker: Tracker::new(runtime.client.clone(), queue.clone()),
+        memories: Mutex::default(),
+    };
+    runtime.control(queue, &works, Arc::new(applier));
+}

@@ -1,0 +1,187 @@
+//! The only place where the agent deletes objects.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use hub_core::api::work::{AppliedResource, FIELD_MANAGER, ManifestWorkSpec, ResourceIdentifier};
+use hub_core::{Catalog, Error, Key, Meta, Object, Result};
+use serde_json::Value;
+
+use super::ledger::OpenRecord;
+use super::tracker::key_of;
+use super::{Applier, manifest};
+
+/// The objects on this member that something still wants.
+#[derive(Default)]
+struct Wanted(HashSet<ResourceIdentifier>);
+
+impl Wanted {
+    /// What keeps `object` from being deleted: it is wanted itself, or would take a wanted one with it.
+    fn holder(&self, object: &ResourceIdentifier) -> Option<&ResourceIdentifier> {
+        let mut wanted = self.0.iter();
+        self.0.get(object).or_else(|| match (object.group.as_str(), object.resource.as_str()) {
+            ("", "namespaces") => wanted.find(|other| other.namespace == object.name),
+            ("apiextensions.k8s.io", "customresourcedefinitions") => {
+                wanted.find(|other| object.name.split_once('.') == Some((&other.resource, &other.group)))
+            }
+            _ => None,
+        })
+    }
+}
+
+/// What became of a recorded object that its work lets go of.
+enum Fate {
+    /// Gone, or no longer this work's concern.
+    Settled,
+    /// Deleted, and held by finalizers.
+    Lingering,
+}
+
+impl Applier {
+    /// Deletes or releases those of the record's objects that `leaves` picks, and takes each off the record
+    /// once it is settled. Returns whether all are.
+    ///
+    /// `spec` is None if the objects are to stay whatever the work says.
+    pub async fn let_go(
+        &self,
+        work: &Meta,
+        spec: Option<&ManifestWorkSpec>,
+        record: &mut OpenRecord,
+        leaves: impl Fn(&AppliedResource) -> bool,
+    ) -> Result<bool> {
+        let mut leaving: Vec<_> = record.entries.iter().filter(|entry| leaves(entry)).cloned().collect();
+        if leaving.is_empty() {
+            return Ok(true);
+        }
+        let catalog = self.discovery.refresh().await?;
+        let wanted = match spec {
+            Some(_) => self.confirm_and_survey(work, &catalog).await?,
+            None => Wanted::default(),
+        };
+        let rank = |id: &ResourceIdentifier| {
+            catalog.find_plural(&id.group, &id.resource).map(|kind| manifest::rank(&kind.resource.kind))
+        };
+        leaving.sort_by_key(|entry| Reverse(rank(&entry.id)));
+
+        let mut result = Ok(true);
+        for entry in leaving {
+            let holder = wanted.holder(&entry.id);
+            if let Some(inner) = holder.filter(|holder| **holder != entry.id) {
+                let (outer, inner) = (key_of(&entry.id), key_of(inner));
+                let note = format!(
+                    "{} {outer} is kept, because deleting it would delete {inner}, which is still wanted",
+                    entry.id.resource
+                );
+                self.warn(&record.meta, "ObjectKept", &note);
+            }
+            let delete = holder.is_none() && spec.is_some_and(|spec| !manifest::is_orphaned(spec, &entry.id));
+            match self.settle(&work.key, &entry, delete, &catalog).await {
+                Ok(Fate::Settled) => record.entries.retain(|kept| kept.id != entry.id),
+                Ok(Fate::Lingering) => result = result.map(|_| false),
+                Err(error) => result = result.and(Err(error)),
+            }
+        }
+        self.ledger.save(record).await?;
+        result
+    }
+
+    /// Checks with the hub that the work is as it was seen, and finds what else is wanted.
+    async fn confirm_and_survey(&self, work: &Meta, catalog: &Catalog) -> Result<Wanted> {
+        let state = |meta: &Meta| (meta.uid.clone(), meta.generation, meta.deleting);
+        if self.works.refresh(&work.key).await?.map(|live| state(&live.meta)) != Some(state(work)) {
+            return Err(Error::NotYet("the work has changed on the hub".to_owned()));
+        }
+        let has_work = |name: &str| self.works.get(&work.key.sibling(name)).is_some();
+        let mut wanted = Wanted(self.ledger.held_without_work(has_work)?.into_iter().collect());
+        for other in self.works.all() {
+            let spec = other.record()?.spec()?;
+            let manifests = manifest::read_all(&spec, catalog);
+            let ids =
+                manifests.iter().filter(|manifest| !manifest.is_read_only()).map(manifest::Manifest::id);
+            wanted.0.extend(ids.filter(|id| !other.meta.deleting || manifest::is_orphaned(&spec, id)));
+        }
+        Ok(wanted)
+    }
+
+    async fn settle(
+        &self,
+        work: &Key,
+        entry: &AppliedResource,
+        delete: bool,
+        catalog: &Catalog,
+    ) -> Result<Fate> {
+        let Some(kind) = catalog.find_plural(&entry.id.group, &entry.id.resource) else {
+            return match catalog.is_unreachable(&entry.id.group) {
+                true => Err(Error::Transport(format!("the API group {} does not answer", entry.id.group))),
+                false => Ok(Fate::Settled),
+            };
+        };
+        let objects = self.member.collection(kind.resource.clone()).metadata_only();
+        let Some(live) = objects.get(&key_of(&entry.id)).await?.filter(|live| is_recorded(entry, live))
+        else {
+            return Ok(Fate::Settled);
+        };
+        if !delete {
+            return self.ledger.cut_ties(&objects, &live).await.map(|_| Fate::Settled);
+        }
+        self.tracker.track(work, &kind.resource, &entry.id);
+        if !live.is_deleting() {
+            tracing::info!(%work, kind = kind.resource.kind, object = %live.key(), "deleting");
+        }
+        let lingering = objects.delete_any_version(&live.to_meta()).await?;
+        Ok(if lingering.is_some() { Fate::Lingering } else { Fate::Settled })
+    }
+}
+
+/// Whether `live` is the object that was applied, and not another of the same name. If the agent stopped
+/// between creating an object and noting its UID, its field manager is the proof.
+fn is_recorded(entry: &AppliedResource, live: &Object) -> bool {
+    if !entry.uid.is_empty() {
+        return live.metadata.uid.as_ref() == Some(&entry.uid);
+    }
+    let body: Value = live.parse().unwrap_or_default();
+    let mut managers = body["metadata"]["managedFields"].as_array().into_iter().flatten();
+    managers
+        .any(|fields| fields["manager"].as_str().is_some_and(|manager| manager.starts_with(FIELD_MANAGER)))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn id(group: &str, resource: &str, namespace: &str, name: &str) -> ResourceIdentifier {
+        ResourceIdentifier {
+            group: group.into(),
+            resource: resource.into(),
+            namespace: namespace.into(),
+            name: name.into(),
+        }
+    }
+
+    #[test]
+    fn a_namespace_or_a_crd_is_held_by_what_it_would_take_with_it() {
+        let wanted = Wanted([id("example.com", "widgets", "app", "w")].into());
+        let is_held = |object| wanted.holder(&object).is_some();
+        let crd = |name| id("apiextensions.k8s.io", "customresourcedefinitions", "", name);
+        assert!(is_held(id("", "namespaces", "", "app")) && is_held(crd("widgets.example.com")));
+        assert!(!is_held(id("", "namespaces", "", "other")) && !is_held(crd("gadgets.example.com")));
+        assert!(!is_held(id("", "configmaps", "app", "w")));
+    }
+
+    #[test]
+    fn an_object_that_someone_else_made_under_the_same_name_is_not_ours() {
+        let entry = |uid: &str| AppliedResource {
+            id: id("", "configmaps", "app", "a"),
+            version: "v1".into(),
+            uid: uid.into(),
+        };
+        let live = |manager| {
+            serde_json::from_value(json!({"metadata": {"uid": "2", "managedFields": [{"manager": manager}]}}))
+                .unwrap()
+        };
+        assert!(is_recorded(&entry("2"), &live("kubectl")) && !is_recorded(&entry("1"), &live("work-agent")));
+        assert!(is_recorded(&entry(""), &live("work-agent")) && !is_recorded(&entry(""), &live("kubectl")));
+    }
+}

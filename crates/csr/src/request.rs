@@ -1,0 +1,199 @@
+//! Reads a certificate request, and judges whether it asks for no more than one cluster's identity.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hub_core::conditions::Stamp;
+use hub_core::membership::{self, ALL_AGENTS_GROUP, CLUSTER_LABEL, SIGNER, USAGES};
+use hub_core::{Object, Record, Refusal, Timestamp};
+use k8s_openapi::api::certificates::v1::CertificateSigningRequestSpec;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use x509_parser::certification_request::X509CertificationRequest;
+use x509_parser::extensions::ParsedExtension;
+use x509_parser::prelude::FromDer;
+use x509_parser::x509::AttributeTypeAndValue;
+
+const ADDON_LABEL: &str = "open-cluster-management.io/addon-name";
+
+/// A CertificateSigningRequest that carries a cluster's label.
+#[derive(Debug, PartialEq)]
+pub struct Request {
+    pub state: State,
+    /// An add-on's requests are for its own manager to approve.
+    pub for_addon: bool,
+    pub requester: Requester,
+    /// The user name that the certificate would have, or why the request must not be approved.
+    pub subject: Result<String, String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum State {
+    Pending,
+    Approved,
+    /// Denied, or failed by the signer.
+    Closed,
+}
+
+/// Who filed a request, in the form that an access review takes.
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Requester {
+    pub user: String,
+    uid: String,
+    groups: Vec<String>,
+    extra: BTreeMap<String, Vec<String>>,
+}
+
+impl Record for Request {
+    fn read(object: &Object) -> Result<Self, Refusal> {
+        #[derive(Default, Deserialize)]
+        struct Status {
+            #[serde(default)]
+            conditions: Vec<Value>,
+        }
+        let (spec, status): (CertificateSigningRequestSpec, Status) = object.spec_and_status()?;
+        let has = |type_: &str| status.conditions.iter().any(|condition| condition["type"] == type_);
+        Ok(Self {
+            state: match (has("Denied") || has("Failed"), has("Approved")) {
+                (true, _) => State::Closed,
+                (false, true) => State::Approved,
+                (false, false) => State::Pending,
+            },
+            for_addon: object.label(ADDON_LABEL).is_some(),
+            subject: check(&spec, object.label(CLUSTER_LABEL).unwrap_or_default()),
+            requester: Requester {
+                user: spec.username.unwrap_or_default(),
+                uid: spec.uid.unwrap_or_default(),
+                groups: spec.groups.unwrap_or_default(),
+                extra: spec.extra.unwrap_or_default(),
+            },
+        })
+    }
+}
+
+/// The patch for the `approval` subresource.
+pub fn approval(reason: &str, message: &str) -> Value {
+    let now = Stamp::from(Timestamp::now());
+    let approved = json!({"type": "Approved", "status": "True", "reason": reason, "message": message, "lastUpdateTime": now});
+    json!({"status": {"conditions": [approved]}})
+}
+
+/// The user name that is asked for, if the request is exactly that of an agent of `cluster`.
+fn check(spec: &CertificateSigningRequestSpec, cluster: &str) -> Result<String, String> {
+    if cluster.is_empty() || membership::is_reserved_name(cluster) {
+        return Err(format!("{cluster:?} cannot be a cluster's name"));
+    }
+    if spec.signer_name != SIGNER {
+        return Err(format!("its signer is not {SIGNER}"));
+    }
+    if let Some(usage) = spec.usages.iter().flatten().find(|usage| !USAGES.contains(&usage.as_str())) {
+        return Err(format!("it asks for the usage {usage:?}"));
+    }
+    let pem = x509_parser::pem::parse_x509_pem(&spec.request.0).ok().map(|(_, pem)| pem);
+    let pem =
+        pem.filter(|pem| pem.label == "CERTIFICATE REQUEST").ok_or("it holds no PEM certificate request")?;
+    let (_, request) =
+        X509CertificationRequest::from_der(&pem.contents).map_err(|_| "its DER cannot be read")?;
+    request.verify_signature().map_err(|_| "it is not signed by its own key")?;
+    let mut extensions = request.requested_extensions().into_iter().flatten();
+    if extensions.any(|extension| matches!(extension, ParsedExtension::SubjectAlternativeName(_))) {
+        return Err("it asks for alternative names".to_owned());
+    }
+    let subject = &request.certification_request_info.subject;
+    check_subject(&texts(subject.iter_common_name())?, &texts(subject.iter_organization())?, cluster)
+}
+
+fn texts<'a>(
+    attributes: impl Iterator<Item = &'a AttributeTypeAndValue<'a>>,
+) -> Result<Vec<&'a str>, &'static str> {
+    attributes.map(|attribute| attribute.as_str().map_err(|_| "its subject is not text")).collect()
+}
+
+fn check_subject(names: &[&str], groups: &[&str], cluster: &str) -> Result<String, String> {
+    let group = membership::cluster_group(cluster);
+    let own_groups: BTreeSet<&str> =
+        groups.iter().copied().filter(|asked| *asked != ALL_AGENTS_GROUP).collect();
+    if own_groups != BTreeSet::from([group.as_str()]) {
+        return Err(format!("it asks for the groups {groups:?}, not for {group}"));
+    }
+    let agent = |name: &str| name.strip_prefix(&membership::agent_user(cluster, "")).map(str::to_owned);
+    match names {
+        [name] if agent(name).is_some_and(|agent| !agent.is_empty() && !agent.contains(':')) => {
+            Ok((*name).to_owned())
+        }
+        _ => Err(format!("it asks for the names {names:?}, not for that of one agent of {cluster}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use k8s_openapi::ByteString;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use rcgen::{CertificateParams, DistinguishedName, DnType, KeyPair};
+
+    use super::*;
+
+    const USER: &str = "system:open-cluster-management:c1:agent";
+    const GROUP: &str = "system:open-cluster-management:c1";
+
+    fn spec(alternative_names: &[&str]) -> CertificateSigningRequestSpec {
+        let names: Vec<String> = alternative_names.iter().map(|name| (*name).to_owned()).collect();
+        let mut params = CertificateParams::new(names).unwrap();
+        params.distinguished_name = DistinguishedName::new();
+        params.distinguished_name.push(DnType::CommonName, USER);
+        params.distinguished_name.push(DnType::OrganizationName, GROUP);
+        let pem = params.serialize_request(&KeyPair::generate().unwrap()).unwrap().pem().unwrap();
+        CertificateSigningRequestSpec {
+            request: ByteString(pem.into_bytes()),
+            signer_name: SIGNER.to_owned(),
+            usages: Some(USAGES.map(str::to_owned).to_vec()),
+            ..Default::default()
+        }
+    }
+
+    #[test]
+    fn an_agents_request_passes_for_its_own_cluster_only() {
+        assert_eq!(check(&spec(&[]), "c1"), Ok(USER.to_owned()));
+        assert!(check(&spec(&[]), "c2").is_err());
+    }
+
+    #[test]
+    fn a_name_that_merely_starts_like_the_cluster_is_refused() {
+        assert!(check_subject(&["system:open-cluster-management:c10:agent"], &[GROUP], "c1").is_err());
+        assert!(check_subject(&["system:open-cluster-management:c1:a:b"], &[GROUP], "c1").is_err());
+        assert!(check_subject(&["system:open-cluster-management:c1:"], &[GROUP], "c1").is_err());
+    }
+
+    #[test]
+    fn only_the_group_of_all_agents_may_be_added() {
+        assert!(check_subject(&[USER], &[ALL_AGENTS_GROUP, GROUP], "c1").is_ok());
+        assert!(
+            check_subject(&[USER], &[GROUP, "system:masters"], "c1").unwrap_err().contains("system:masters")
+        );
+        assert!(check_subject(&[USER], &[ALL_AGENTS_GROUP], "c1").is_err());
+    }
+
+    #[test]
+    fn a_second_common_name_is_refused() {
+        assert!(check_subject(&[USER, "admin"], &[GROUP], "c1").is_err());
+    }
+
+    #[test]
+    fn more_than_a_client_certificate_is_refused() {
+        assert!(check(&spec(&["hub.example"]), "c1").unwrap_err().contains("alternative names"));
+        let serving =
+            CertificateSigningRequestSpec { usages: Some(vec!["server auth".to_owned()]), ..spec(&[]) };
+        assert!(check(&serving, "c1").unwrap_err().contains("server auth"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn damage_never_yields_another_identity(at: prop::sample::Index, byte: u8) {
+            let mut damaged = spec(&[]);
+            *at.get_mut(&mut damaged.request.0) = byte;
+            prop_assert!(check(&damaged, "c1").ok().is_none_or(|user| user == USER));
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! What a placement's status says about one cluster.
+
+use hub_core::api::placement::{ClusterReport, ClusterStatus, FailedObject, Stage};
+use hub_core::conditions::{Condition, Truth};
+use hub_core::records::{Progress, Revision};
+
+use super::TrackedBinding;
+use super::summary::reasons;
+
+/// A binding, and the state of its cluster.
+#[derive(Clone, Copy)]
+pub struct Pair<'a> {
+    pub tracked: &'a TrackedBinding,
+    pub online: bool,
+    /// Whether the placement is to leave the cluster.
+    pub unwanted: bool,
+}
+
+/// Where a cluster stands. The order is that in which clusters are listed: trouble first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum State {
+    Failed,
+    Offline,
+    /// It has the newest revision, and is not ready.
+    Updating,
+    Draining,
+    /// The rollout has not reached it.
+    Waiting,
+    Available,
+}
+
+/// A cluster, judged against the newest revision.
+#[derive(Clone, Copy)]
+pub struct Judged<'a> {
+    pub pair: Pair<'a>,
+    pub state: State,
+    pub is_updated: bool,
+}
+
+impl<'a> Judged<'a> {
+    pub fn new(pair: Pair<'a>, newest: Option<&str>) -> Self {
+        let binding = &pair.tracked.binding;
+        let is_updated = newest == Some(&binding.resource_snapshot);
+        let state = match binding.progress {
+            _ if pair.unwanted => State::Draining,
+            _ if !pair.online => State::Offline,
+            _ if !is_updated => State::Waiting,
+            Progress::Failed => State::Failed,
+            Progress::Unreported | Progress::Pending => State::Updating,
+            Progress::Available | Progress::Untrackable(_) => State::Available,
+        };
+        Self { pair, state, is_updated }
+    }
+
+    pub fn name(&self) -> &'a str {
+        &self.pair.tracked.binding.cluster
+    }
+
+    /// The first stage that the cluster has not passed, and whether that is known to be so.
+    pub fn stops_at(&self) -> Option<(Stage, Truth)> {
+        match (self.state, &self.pair.tracked.holdup) {
+            (State::Available, _) => None,
+            (State::Draining, _) => Some((Stage::Scheduled, Truth::False)),
+            _ if !self.is_updated => Some((Stage::RolloutStarted, Truth::False)),
+            // What an offline cluster last said may no longer be true.
+            (State::Offline, _) if self.pair.tracked.binding.progress.is_available() => {
+                Some((Stage::Available, Truth::Unknown))
+            }
+            // Without a report from workgen, not even the works are known to be written.
+            (_, None) => Some((Stage::WorkSynchronized, Truth::Unknown)),
+            (State::Offline, Some(holdup)) => Some((holdup.stage, Truth::Unknown)),
+            (_, Some(holdup)) => Some((holdup.stage, holdup.condition.status)),
+        }
+    }
+
+    /// The condition of the furthest stage.
+    pub fn last_condition(&self) -> Condition {
+        let Some((stage, status)) = self.stops_at() else {
+            let trackable = self.pair.tracked.binding.progress == Progress::Available;
+            return if trackable { Stage::Available.passed() } else { Stage::untrackable() };
+        };
+        let [_, _, unknown] = reasons(stage);
+        let (reason, message) = match (self.state, stage, &self.pair.tracked.holdup) {
+            (State::Draining, ..) if self.pair.online => {
+                ("Draining", "no longer chosen; its objects are to be removed")
+            }
+            (State::Draining, ..) => {
+                ("Draining", "no longer chosen; its objects stay until it is back online")
+            }
+            (State::Offline, Stage::RolloutStarted, _) => {
+                ("RolloutNotStartedYet", "offline; it catches up when it is back")
+            }
+            (State::Offline, ..) => (unknown, "offline; it keeps what it has"),
+            (State::Waiting, ..) => {
+                ("RolloutNotStartedYet", "waiting for maxUnavailable or maxSurge to allow it")
+            }
+            (_, _, Some(holdup)) => return holdup.condition.clone(),
+            (_, _, None) => (unknown, "no report on this revision yet"),
+        };
+        Condition::new(stage.name(), status, reason, message)
+    }
+
+    /// The cluster's entry, with conditions that lack their generation and time.
+    pub fn entry(&self, failures_listed: usize) -> ClusterStatus {
+        let reached = self.stops_at().map_or(Stage::Available, |(stage, _)| stage);
+        let passed =
+            [Stage::Scheduled].into_iter().chain(Stage::DELIVERY).take_while(|stage| *stage < reached);
+        let holdup = self
+            .pair
+            .tracked
+            .holdup
+            .as_ref()
+            .filter(|_| matches!(self.state, State::Failed | State::Updating));
+        let failures: Vec<FailedObject> =
+            holdup.iter().flat_map(|holdup| &holdup.objects).take(failures_listed).cloned().collect();
+        ClusterStatus {
+            cluster_name: self.name().to_owned(),
+            observed_resource_index: index_of(&self.pair.tracked.binding.resource_snapshot),
+            report: ClusterReport {
+                conditions: passed.map(Stage::passed).chain([self.last_condition()]).collect(),
+                failed_placements: failures,
+                ..ClusterReport::default()
+            },
+            ..ClusterStatus::default()
+        }
+    }
+}
+
+/// The index in a head's name, as status shows it.
+pub fn index_of(head: &str) -> String {
+    Revision::parse(head).map(|revision| revision.index.to_string()).unwrap_or_default()
+}

@@ -1,0 +1,84 @@
+//! What an accepted cluster is given.
+
+use hub_core::api::cluster::ACCEPTED;
+use hub_core::conditions::{self, Condition};
+use hub_core::membership::{self, CLUSTER_LABEL};
+use hub_core::records::Cluster;
+use hub_core::{Error, Meta, Refusal, Result, Timestamp};
+use k8s_openapi::api::coordination::v1::Lease;
+use serde_json::json;
+
+use crate::{CLUSTER_FINALIZERS, Registration, rbac};
+
+impl Registration {
+    pub async fn accept(&self, meta: &Meta, cluster: &Cluster) -> Result<()> {
+        let name = &*meta.key.name;
+        if membership::is_reserved_name(name) || name == self.hub_namespace {
+            let refusal = Refusal::new(
+                "ReservedName",
+                format!("the name {name} is reserved, so no cluster can have it"),
+            );
+            self.set_condition(meta, cluster, Condition::new(ACCEPTED, false, "Error", &refusal.message))
+                .await?;
+            return Err(refusal.into());
+        }
+        let meta = self.clusters.add_finalizers(meta, &CLUSTER_FINALIZERS).await?;
+        let was_accepted = conditions::is_true(&cluster.conditions, ACCEPTED);
+        let provisioned = self.provision(&meta, was_accepted).await;
+        let condition = match &provisioned {
+            Ok(()) => Condition::new(ACCEPTED, true, "HubClusterAdminAccepted", "accepted by the hub"),
+            // A passing fault must not take back an acceptance, which would stop the agent's heartbeats.
+            Err(error) if error.is_race() || (was_accepted && error.refusal().is_none()) => {
+                return provisioned;
+            }
+            Err(error) => Condition::new(ACCEPTED, false, "Error", error.to_string()),
+        };
+        self.set_condition(&meta, cluster, condition).await.and(provisioned)
+    }
+
+    async fn provision(&self, cluster: &Meta, was_accepted: bool) -> Result<()> {
+        let name = &*cluster.key.name;
+        if self.ensure_namespace(cluster).await?.deleting {
+            // The namespace cannot go while the work binding is held.
+            self.end_work_rights(name).await?;
+            let message = format!("the namespace {name} is being deleted; it is made anew once it is gone");
+            return Err(Refusal::new("NamespaceTerminating", message).into());
+        }
+        self.roles.ensure(&rbac::accepted_role(name)).await?;
+        self.cluster_bindings.ensure(&rbac::cluster_binding(name)).await?;
+        self.bindings.ensure(&rbac::registration_binding(name)).await?;
+        self.bindings.ensure(&rbac::work_binding(name)).await?;
+        if was_accepted {
+            return Ok(());
+        }
+        match self
+            .client
+            .of::<Lease>()
+            .create(Some(name), &membership::new_lease(name, Timestamp::now()))
+            .await
+        {
+            Err(error) if !error.is_already_exists() => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// Creates the cluster's namespace, or adopts one that exists.
+    async fn ensure_namespace(&self, cluster: &Meta) -> Result<Meta> {
+        let name = &*cluster.key.name;
+        if let Some(namespace) = self.namespaces.get(&cluster.key) {
+            return Ok(namespace.meta.clone());
+        }
+        match self.namespaces.create(None, &json!({"metadata": membership::labelled(name, None, name)})).await
+        {
+            Err(error) if error.is_already_exists() => {
+                let existing = self.namespaces.refresh(&cluster.key).await?;
+                let existing =
+                    existing.ok_or_else(|| Error::NotYet(format!("the namespace {name} has just gone")))?;
+                self.namespaces
+                    .merge(&existing.meta, json!({"metadata": {"labels": {CLUSTER_LABEL: name}}}))
+                    .await
+            }
+            created => created,
+        }
+    }
+}

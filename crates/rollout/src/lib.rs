@@ -1,0 +1,60 @@
+//! Decides when each binding moves to the newest revision, and when an unwanted one is removed.
+
+pub mod plan;
+mod reconcile;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use hub_core::api::cluster::ManagedCluster;
+use hub_core::api::placement::{
+    ClusterResourceBinding, ClusterResourcePlacement, ClusterResourceSnapshot,
+    ClusterSchedulingPolicySnapshot,
+};
+use hub_core::records::{Binding, Cluster, Placement, PolicySnapshot, SnapshotPart, Standing};
+use hub_core::{Cache, Key, NoFlags, Program, Runtime, Scope};
+use parking_lot::Mutex;
+
+pub const PROGRAM: Program = Program::on_hub("hub-rollout", env!("CARGO_PKG_DESCRIPTION"));
+
+struct Rollout {
+    placements: Cache<Placement>,
+    policies: Cache<PolicySnapshot>,
+    revisions: Cache<SnapshotPart>,
+    bindings: Cache<Binding>,
+    clusters: Cache<Cluster>,
+    /// Bindings with a write that got no good answer. It may have happened, so the budget cannot be counted
+    /// until they are read again.
+    in_doubt: Mutex<HashSet<Key>>,
+}
+
+pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
+    let (client, all) = (runtime.client.clone(), Scope::default);
+    let rollout = Rollout {
+        placements: runtime.watch(client.of::<ClusterResourcePlacement>(), all())?,
+        policies: runtime.watch(client.of::<ClusterSchedulingPolicySnapshot>(), all())?,
+        revisions: runtime.watch(client.of::<ClusterResourceSnapshot>().metadata_only(), all())?,
+        bindings: runtime.watch(client.of::<ClusterResourceBinding>(), all())?,
+        clusters: runtime.watch(client.of::<ManagedCluster>(), all())?,
+        in_doubt: Mutex::default(),
+    };
+    let queue = runtime.queue("rollout");
+    rollout.placements.on_change(queue.on(|queue, change| {
+        if change.affects(|placement| placement) {
+            queue.add(change.key.clone());
+        }
+    }));
+    rollout.policies.on_change(queue.on(|queue, change| queue.add_parents(change)));
+    rollout.revisions.on_change(queue.on(|queue, change| queue.add_parents(change)));
+    rollout.bindings.on_change(queue.on(|queue, change| queue.add_parents(change)));
+    let (waker, bindings) = (queue.clone(), rollout.bindings.clone());
+    Standing::on_change(&rollout.clusters, move |cluster| {
+        bindings
+            .on_cluster(cluster)
+            .iter()
+            .filter_map(|binding| binding.parent.clone())
+            .for_each(|key| waker.add(key));
+    });
+    runtime.control(queue, &rollout.placements.clone(), Arc::new(rollout));
+    Ok(())
+}

@@ -1,0 +1,200 @@
+//! One step of a rolling update, as a pure function.
+
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+use hub_core::api::placement::{ApplyStrategy, BindingState, PlacementSpec, PlacementType};
+use hub_core::records::{Binding, Progress, Revision, Standing};
+use hub_core::{SignedDuration, Timestamp};
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+
+/// Where a placement is headed.
+pub struct Goal<'a> {
+    pub spec: &'a PlacementSpec,
+    /// The policy snapshot that holds `spec`'s policy.
+    pub policy_snapshot: &'a str,
+    /// The head of the newest resource snapshot.
+    pub revision: &'a str,
+}
+
+/// A binding, and the state of its cluster.
+#[derive(Clone, Copy)]
+pub struct Pair<'a> {
+    pub binding: &'a Binding,
+    pub deleting: bool,
+    pub standing: Standing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Give the cluster the newest revision, and the apply strategy.
+    Release,
+    /// Give it only the apply strategy, which no budget holds back.
+    SetStrategy,
+    /// Delete the binding, and with it the objects.
+    Remove,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Plan {
+    /// At most one step for a pair, which is named by its position.
+    pub steps: Vec<(usize, Step)>,
+    /// When a cluster turns ready by time alone.
+    pub recheck_after: Option<Duration>,
+}
+
+/// What a cluster contributes to the budget.
+#[derive(Clone, Copy, PartialEq)]
+enum Health {
+    Ready,
+    /// Known not to be serving, so replacing what it runs costs nothing.
+    Unready,
+    /// Perhaps serving. It neither counts as ready nor may be touched for free.
+    Unproven(Option<Duration>),
+}
+
+impl Goal<'_> {
+    pub fn apply_strategy(&self) -> ApplyStrategy {
+        self.spec.strategy.apply_strategy.clone().unwrap_or_default()
+    }
+
+    fn health(&self, pair: &Pair, now: Timestamp) -> Health {
+        match pair.binding.progress {
+            Progress::Available => Health::Ready,
+            Progress::Pending | Progress::Failed => Health::Unready,
+            Progress::Unreported => Health::Unproven(None),
+            Progress::Untrackable(since) => {
+                let period =
+                    SignedDuration::from_secs(self.spec.strategy.rolling_update.unavailable_period_seconds);
+                let left = period.saturating_sub(now.duration_since(since));
+                if period.is_positive() && left.is_positive() {
+                    Health::Unproven(Some(left.unsigned_abs()))
+                } else {
+                    Health::Ready
+                }
+            }
+        }
+    }
+
+    /// Budgets mean nothing halfway through a scheduler's pass, and a deleted snapshot must not make its
+    /// predecessor the newest.
+    fn is_settled(&self, pairs: &[Pair]) -> bool {
+        let index = |name| Revision::parse(name).map(|revision| revision.index);
+        pairs.iter().filter(|pair| !pair.deleting).all(|Pair { binding, .. }| {
+            (!binding.is_chosen() || &*binding.policy_snapshot == self.policy_snapshot)
+                && index(&binding.resource_snapshot) <= index(self.revision)
+        })
+    }
+}
+
+/// How many clusters may be taken down, and how many started, right now.
+struct Budget {
+    removals: i64,
+    updates: i64,
+    starts: i64,
+}
+
+impl Budget {
+    fn new(goal: &Goal, pairs: &[Pair], now: Timestamp) -> Self {
+        let count =
+            |wanted: &dyn Fn(&Pair) -> bool| pairs.iter().map(|pair| i64::from(wanted(pair))).sum::<i64>();
+        let is_chosen = |pair: &Pair| !pair.deleting && pair.binding.is_chosen();
+        let is_online = |pair: &Pair| pair.standing == Standing::Online;
+        let (policy, limits) = (&goal.spec.policy, &goal.spec.strategy.rolling_update);
+
+        let chosen = count(&is_chosen);
+        let target = chosen.max(match policy.placement_type {
+            PlacementType::PickAll => 0,
+            PlacementType::PickN => policy.number_of_clusters.unwrap_or_default(),
+            PlacementType::PickFixed => policy.cluster_names.len().try_into().unwrap_or(i64::MAX),
+        });
+        let ready =
+            count(&|pair| !pair.deleting && is_online(pair) && goal.health(pair, now) == Health::Ready);
+        let spare = ready - (target - resolve(&limits.max_unavailable, target));
+
+        // An offline cluster spends no budget. One that has nothing yet cannot replace a running one, though.
+        let away = count(&|pair| is_chosen(pair) && !is_online(pair));
+        let away_and_running =
+            count(&|pair| is_chosen(pair) && !is_online(pair) && pair.binding.is_delivered());
+        let never_reached =
+            if policy.placement_type == PlacementType::PickFixed { target - chosen } else { 0 };
+        let running = count(&|pair| {
+            let counts = is_online(pair) || is_chosen(pair);
+            counts && pair.binding.is_delivered() && pair.binding.progress != Progress::Failed
+        });
+        Self {
+            removals: spare + away_and_running,
+            updates: spare + away + never_reached,
+            starts: target + resolve(&limits.max_surge, target) - running,
+        }
+    }
+
+    fn remove(&mut self) -> bool {
+        let granted = spend(&mut self.removals);
+        self.updates -= i64::from(granted);
+        granted
+    }
+}
+
+fn spend(budget: &mut i64) -> bool {
+    let granted = *budget > 0;
+    *budget -= i64::from(granted);
+    granted
+}
+
+/// A count, or a percentage of `target` rounded up. The CRD admits nothing else.
+fn resolve(limit: &IntOrString, target: i64) -> i64 {
+    let number = |text: &str| text.parse::<u32>().map_or(0, i64::from);
+    match limit {
+        IntOrString::Int(count) => (*count).max(0).into(),
+        IntOrString::String(text) => match text.strip_suffix('%') {
+            Some(percent) => (number(percent) * target + 99) / 100,
+            None => number(text),
+        },
+    }
+}
+
+/// What may move now. Clusters go in order of their names, removals before updates.
+pub fn plan(goal: &Goal, pairs: &[Pair], now: Timestamp) -> Plan {
+    if !goal.is_settled(pairs) {
+        return Plan::default();
+    }
+    let (mut budget, strategy) = (Budget::new(goal, pairs, now), goal.apply_strategy());
+    let mut order: Vec<_> = pairs.iter().enumerate().filter(|(_, pair)| !pair.deleting).collect();
+    order.sort_unstable_by_key(|(_, pair)| (pair.binding.is_chosen(), &pair.binding.cluster));
+
+    let (mut steps, mut recheck_after, mut held_back) = (Vec::new(), None::<Duration>, false);
+    for (position, pair) in order {
+        let (binding, health) = (pair.binding, goal.health(pair, now));
+        let is_stale = &*binding.resource_snapshot != goal.revision;
+        let step = match (binding.state, pair.standing) {
+            // Nothing there to lose, or workgen lets it stay.
+            (BindingState::Unscheduled, standing)
+                if !binding.is_delivered() || standing == Standing::Leaving =>
+            {
+                Some(Step::Remove)
+            }
+            (_, Standing::Offline | Standing::Leaving) => continue,
+            (BindingState::Unscheduled, _) => match health {
+                Health::Unready => Some(Step::Remove),
+                Health::Ready | Health::Unproven(_) => budget.remove().then_some(Step::Remove),
+            },
+            (BindingState::Scheduled, _) => spend(&mut budget.starts).then_some(Step::Release),
+            // A broken cluster must take the fix even when the budget is spent.
+            (BindingState::Bound, _)
+                if is_stale && (health == Health::Unready || spend(&mut budget.updates)) =>
+            {
+                Some(Step::Release)
+            }
+            (BindingState::Bound, _) => (binding.apply_strategy != strategy).then_some(Step::SetStrategy),
+        };
+        held_back |= step.is_none() && (is_stale || !binding.is_chosen());
+        steps.extend(step.map(|step| (position, step)));
+        if let Health::Unproven(Some(left)) = health {
+            recheck_after = Some(recheck_after.map_or(left, |soonest| soonest.min(left)));
+        }
+    }
+    Plan { steps, recheck_after: recheck_after.filter(|_| held_back) }
+}

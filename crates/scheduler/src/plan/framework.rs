@@ -1,0 +1,139 @@
+//! Filters and scorers. A new scheduling rule is one type here, and one line in [`Framework::new`].
+
+use hub_core::api::cluster::{Taint, TaintEffect};
+use hub_core::api::placement::{ClusterTerm, PlacementType, Policy, Toleration, TolerationOperator};
+use hub_core::{Refusal, selector};
+use kube::core::{Selector, SelectorExt};
+
+use super::Member;
+
+/// A cluster as one placement sees it.
+pub struct Candidate<'a> {
+    pub member: &'a Member,
+    /// Whether the placement is there already, under an older policy or on its way out.
+    pub has_binding: bool,
+}
+
+/// Compared field by field, in this order. More is better.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Score {
+    pub spread: i64,
+    pub taints: i64,
+    pub affinity: i64,
+    pub sticky: bool,
+}
+
+trait Filter {
+    /// Why the cluster cannot be chosen, if it cannot.
+    fn reject(&self, candidate: &Candidate) -> Option<String>;
+}
+
+trait Scorer {
+    fn score(&self, candidate: &Candidate, score: &mut Score);
+}
+
+/// The filters and scorers that one policy calls for.
+pub struct Framework<'a> {
+    filters: Vec<Box<dyn Filter + 'a>>,
+    scorers: Vec<Box<dyn Scorer + 'a>>,
+}
+
+impl<'a> Framework<'a> {
+    pub fn new(policy: &'a Policy) -> Result<Self, Refusal> {
+        if policy.placement_type == PlacementType::PickFixed {
+            return Ok(Self { filters: vec![Box::new(Eligibility)], scorers: Vec::new() });
+        }
+        let required = policy.required_terms().iter().map(labels_of).collect::<Result<_, _>>()?;
+        let preferred =
+            policy.preferred_terms().iter().map(|term| Ok((labels_of(&term.preference)?, term.weight)));
+        let preferred = preferred.collect::<Result<_, Refusal>>()?;
+        let taints = || Box::new(Taints(&policy.tolerations));
+        Ok(Self {
+            filters: vec![Box::new(RequiredAffinity(required)), Box::new(Eligibility), taints()],
+            scorers: vec![taints(), Box::new(PreferredAffinity(preferred)), Box::new(Stickiness)],
+        })
+    }
+
+    /// The cluster's score, or the reason of the first filter that rejects it.
+    pub fn judge(&self, candidate: &Candidate) -> Result<Score, String> {
+        if let Some(reason) = self.filters.iter().find_map(|filter| filter.reject(candidate)) {
+            return Err(reason);
+        }
+        let mut score = Score::default();
+        self.scorers.iter().for_each(|scorer| scorer.score(candidate, &mut score));
+        Ok(score)
+    }
+}
+
+fn labels_of(term: &ClusterTerm) -> Result<Selector, Refusal> {
+    selector::compile(term.label_selector.as_ref()).map_err(|why| Refusal::new("InvalidPolicy", why))
+}
+
+struct RequiredAffinity(Vec<Selector>);
+
+impl Filter for RequiredAffinity {
+    fn reject(&self, candidate: &Candidate) -> Option<String> {
+        let matches = self.0.is_empty() || self.0.iter().any(|term| term.matches(&candidate.member.labels));
+        (!matches).then(|| "its labels match no required affinity term".to_owned())
+    }
+}
+
+/// Ill health keeps a placement from coming, and never makes it leave.
+struct Eligibility;
+
+impl Filter for Eligibility {
+    fn reject(&self, candidate: &Candidate) -> Option<String> {
+        candidate.member.why_offline.filter(|_| !candidate.has_binding).map(str::to_owned)
+    }
+}
+
+struct Taints<'a>(&'a [Toleration]);
+
+impl Taints<'_> {
+    fn untolerated<'m>(&self, member: &'m Member) -> impl Iterator<Item = &'m Taint> {
+        member.taints.iter().filter(|taint| {
+            !self.0.iter().any(|toleration| match toleration.operator {
+                TolerationOperator::Exists => toleration.key.is_empty() || toleration.key == taint.key,
+                TolerationOperator::Equal => toleration.key == taint.key && toleration.value == taint.value,
+            })
+        })
+    }
+}
+
+impl Filter for Taints<'_> {
+    fn reject(&self, candidate: &Candidate) -> Option<String> {
+        let repels = |taint: &&Taint| match taint.effect {
+            TaintEffect::NoSelect => true,
+            TaintEffect::NoSelectIfNew => !candidate.has_binding,
+            TaintEffect::PreferNoSelect => false,
+        };
+        self.untolerated(candidate.member)
+            .find(repels)
+            .map(|taint| format!("its taint {} is not tolerated", taint.key))
+    }
+}
+
+impl Scorer for Taints<'_> {
+    fn score(&self, candidate: &Candidate, score: &mut Score) {
+        score.taints -=
+            i64::from(self.untolerated(candidate.member).any(|t| t.effect == TaintEffect::PreferNoSelect));
+    }
+}
+
+struct PreferredAffinity(Vec<(Selector, i64)>);
+
+impl Scorer for PreferredAffinity {
+    fn score(&self, candidate: &Candidate, score: &mut Score) {
+        let matching = self.0.iter().filter(|(labels, _)| labels.matches(&candidate.member.labels));
+        score.affinity += matching.map(|(_, weight)| weight).sum::<i64>();
+    }
+}
+
+/// Among equals, stay where the placement runs.
+struct Stickiness;
+
+impl Scorer for Stickiness {
+    fn score(&self, candidate: &Candidate, score: &mut Score) {
+        score.sticky = candidate.has_binding;
+    }
+}

@@ -1,0 +1,162 @@
+//! The choice of clusters, as a pure function.
+
+mod framework;
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use hub_core::api::cluster::Taint;
+use hub_core::api::placement::{BindingState, ClusterScore, Decision, PlacementType, Policy};
+use hub_core::records::{Binding, Cluster};
+use hub_core::{Object, Record, Refusal, hash};
+
+use framework::{Candidate, Framework, Score};
+
+/// Every cluster can be selected by this label, whose value is its name.
+const MEMBER_NAME_LABEL: &str = "kubernetes-fleet.io/member-name";
+const REJECTIONS_LISTED: usize = 20;
+
+/// What scheduling reads of a cluster.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Member {
+    pub labels: BTreeMap<String, String>,
+    /// Without the taints for ill health, so that tolerating everything does not pick dead clusters.
+    pub taints: Vec<Taint>,
+    pub why_offline: Option<&'static str>,
+}
+
+impl Record for Member {
+    /// A cluster that cannot be read is offline. It keeps its labels, and so its placements.
+    fn read(object: &Object) -> Result<Self, Refusal> {
+        let mut labels = object.metadata.labels.clone().unwrap_or_default();
+        labels.insert(MEMBER_NAME_LABEL.to_owned(), object.name().to_owned());
+        let Ok(cluster) = Cluster::read(object) else {
+            return Ok(Self { labels, taints: Vec::new(), why_offline: Some("it cannot be read") });
+        };
+        let why_offline = cluster.why_offline();
+        let taints = cluster.spec.taints.into_iter().filter(|taint| !taint.reflects_health()).collect();
+        Ok(Self { labels, taints, why_offline })
+    }
+}
+
+/// The result of one pass. Clusters are in order of their names.
+#[derive(Debug, PartialEq)]
+pub struct Plan<'a> {
+    /// Every cluster that the placement belongs on now.
+    pub chosen: BTreeMap<&'a str, Choice>,
+    /// Clusters whose binding is to become Unscheduled.
+    pub dropped: Vec<&'a str>,
+    /// The best of those not chosen, then those filtered out.
+    pub rejected: Vec<Decision>,
+    /// How many more clusters the policy wants.
+    pub shortfall: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Choice {
+    pub score: ClusterScore,
+    /// Whether a binding has to be created or brought up to date.
+    pub is_new: bool,
+}
+
+impl Choice {
+    pub fn decision(self, cluster: &str) -> Decision {
+        let reason = "chosen by the policy".to_owned();
+        Decision { cluster_name: cluster.to_owned(), selected: true, reason, cluster_score: Some(self.score) }
+    }
+}
+
+/// Chooses clusters under `policy`, which the snapshot named `snapshot` holds.
+///
+/// `members` are the clusters that are not leaving, and `bindings` the placement's that are not being deleted.
+/// A choice made under this snapshot stands, whatever has happened to the cluster since.
+pub fn schedule<'a>(
+    policy: &'a Policy,
+    snapshot: &str,
+    members: &BTreeMap<&'a str, &'a Member>,
+    bindings: &BTreeMap<&'a str, &'a Binding>,
+) -> Result<Plan<'a>, Refusal> {
+    let framework = Framework::new(policy)?;
+    let wanted = match policy.placement_type {
+        PlacementType::PickAll => None,
+        PlacementType::PickN => Some(policy.number_of_clusters.and_then(|n| n.try_into().ok()).unwrap_or(0)),
+        PlacementType::PickFixed => Some(policy.cluster_names.len()),
+    };
+    let mut chosen = standing_choices(snapshot, members, bindings, wanted);
+
+    let names: Vec<&str> = match policy.placement_type {
+        PlacementType::PickFixed => policy.cluster_names.iter().map(String::as_str).collect(),
+        _ => members.keys().copied().collect(),
+    };
+    let (mut fit, mut filtered) = (Vec::new(), Vec::new());
+    for name in names.into_iter().filter(|name| !chosen.contains_key(name)) {
+        let candidate =
+            members.get(name).map(|member| Candidate { member, has_binding: bindings.contains_key(name) });
+        match candidate.map_or_else(|| Err("it is not in the fleet".to_owned()), |c| framework.judge(&c)) {
+            Ok(score) => fit.push((score, name)),
+            Err(reason) => filtered.push((name, reason)),
+        }
+    }
+    // Among equals the greatest name wins, as in KubeFleet.
+    fit.sort_unstable_by_key(|&scored| Reverse(scored));
+    filtered.sort_unstable();
+    let room = wanted.map_or(fit.len(), |wanted| wanted.saturating_sub(chosen.len()).min(fit.len()));
+    chosen
+        .extend(fit.drain(..room).map(|(score, name)| (name, Choice { score: stored(score), is_new: true })));
+
+    let outscored =
+        fit.into_iter().map(|(score, name)| (name, "enough others were chosen".to_owned(), Some(score)));
+    let rejected = outscored.chain(filtered.into_iter().map(|(name, reason)| (name, reason, None)));
+    let rejected = rejected.take(REJECTIONS_LISTED).map(|(name, reason, score)| Decision {
+        cluster_name: name.to_owned(),
+        selected: false,
+        reason,
+        cluster_score: score.map(stored),
+    });
+    let unwanted =
+        bindings.iter().filter(|(name, binding)| binding.is_chosen() && !chosen.contains_key(*name));
+    Ok(Plan {
+        dropped: unwanted.map(|(name, _)| *name).collect(),
+        rejected: rejected.collect(),
+        shortfall: wanted.unwrap_or(0).saturating_sub(chosen.len()),
+        chosen,
+    })
+}
+
+/// The clusters already chosen under this snapshot, less those that a lower N no longer has room for.
+fn standing_choices<'a>(
+    snapshot: &str,
+    members: &BTreeMap<&str, &Member>,
+    bindings: &BTreeMap<&'a str, &Binding>,
+    wanted: Option<usize>,
+) -> BTreeMap<&'a str, Choice> {
+    let mut standing: Vec<_> = bindings
+        .iter()
+        .filter(|(name, binding)| {
+            binding.is_chosen() && &*binding.policy_snapshot == snapshot && members.contains_key(*name)
+        })
+        .collect();
+    standing.sort_unstable_by_key(|(name, binding)| {
+        Reverse((binding.state == BindingState::Bound, binding.score, **name))
+    });
+    standing.truncate(wanted.unwrap_or(usize::MAX));
+    standing
+        .into_iter()
+        .map(|(name, binding)| (*name, Choice { score: binding.score, is_new: false }))
+        .collect()
+}
+
+fn stored(score: Score) -> ClusterScore {
+    ClusterScore { priority_score: score.spread, affinity_score: score.affinity }
+}
+
+/// The name of a pair's binding. It is always the same, so a lagging cache cannot lead to a second one, and
+/// it fits a label value.
+pub fn binding_name(placement: &str, cluster: &str) -> String {
+    let stem = |name: &str, length| name.chars().take(length).collect::<String>().replace('.', "-");
+    let digest: String =
+        hash::of_bytes(format!("{placement}/{cluster}").as_bytes()).chars().take(12).collect();
+    format!("{}-{}-{digest}", stem(placement, 24), stem(cluster, 25))
+}

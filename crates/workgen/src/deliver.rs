@@ -1,0 +1,204 @@
+//! Writes a binding's works, in an order that loses no object on the way.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use hub_core::api::placement::{ApplyType, PARENT_LABEL};
+use hub_core::api::work::ManifestWork;
+use hub_core::records::{Binding, Revision};
+use hub_core::{Cached, Error, Key, Meta, Refusal, Result};
+use serde_json::json;
+
+use crate::content::{self, Item};
+use crate::work::{self, BINDING_LABEL, RENDERING_ANNOTATION, Rendering, Work};
+use crate::{Workgen, pack};
+
+const INDEX_LABEL: &str = "kubernetes-fleet.io/parent-resource-snapshot-index";
+const SNAPSHOT_ANNOTATION: &str = "kubernetes-fleet.io/parent-resource-snapshot-name";
+
+/// What one binding asks for.
+pub struct Order<'a> {
+    binding: &'a Meta,
+    placement: &'a Key,
+    cluster: &'a str,
+    snapshot: &'a str,
+    force: bool,
+}
+
+impl<'a> Order<'a> {
+    pub fn new(meta: &'a Meta, placement: &'a Key, binding: &'a Binding) -> Self {
+        let strategy = &binding.apply_strategy;
+        // ClientSideApply promises that the hub's fields win, which is what forcing does.
+        let force = strategy.type_ == ApplyType::ClientSideApply || strategy.server_side_apply_config.force;
+        Self {
+            binding: meta,
+            placement,
+            cluster: &binding.cluster,
+            snapshot: &binding.resource_snapshot,
+            force,
+        }
+    }
+
+    /// Whether these are exactly the works that are ordered. No works are, if the snapshot has no objects.
+    pub fn is_fulfilled_by(&self, works: &[Arc<Cached<Work>>], no_objects: bool) -> bool {
+        let is_current =
+            |work: &Arc<Cached<Work>>| self.rendering_of(work).is_some_and(|of| of.works == works.len());
+        if works.is_empty() { no_objects } else { works.iter().all(is_current) }
+    }
+
+    /// The work's rendering, if it is of this order.
+    fn rendering_of<'w>(&self, work: &'w Cached<Work>) -> Option<&'w Rendering> {
+        let rendering = work.record().ok()?.rendering.as_ref().filter(|_| !work.meta.deleting)?;
+        (&*rendering.snapshot == self.snapshot && rendering.force == self.force).then_some(rendering)
+    }
+
+    fn labels(&self) -> [(&'static str, String); 3] {
+        let index =
+            Revision::parse(self.snapshot).map(|revision| revision.index.to_string()).unwrap_or_default();
+        [
+            (PARENT_LABEL, self.placement.name.to_string()),
+            (BINDING_LABEL, self.binding.key.name.to_string()),
+            (INDEX_LABEL, index),
+        ]
+    }
+
+    fn annotations(&self, rendering: &Rendering) -> [(&'static str, String); 2] {
+        let rendering = serde_json::to_string(rendering).unwrap_or_default();
+        [(SNAPSHOT_ANNOTATION, self.snapshot.to_owned()), (RENDERING_ANNOTATION, rendering)]
+    }
+}
+
+impl Workgen {
+    /// A binding's works, in order of their names.
+    pub fn works_of(&self, binding: &Key) -> Vec<Arc<Cached<Work>>> {
+        let mut works = self.works.children_of(binding);
+        works.sort_unstable_by(|a, b| a.meta.key.cmp(&b.meta.key));
+        works
+    }
+
+    /// Whether there are no works because the snapshot has no objects.
+    pub async fn has_no_objects(&self, order: &Order<'_>, works: &[Arc<Cached<Work>>]) -> Result<bool> {
+        Ok(works.is_empty() && self.contents.get(&order.placement.sibling(order.snapshot)).await?.is_empty())
+    }
+
+    /// Writes what can be written now. A change in one of the works brings the next step.
+    pub async fn deliver(&self, order: &Order<'_>) -> Result<()> {
+        let works = self.works_of(&order.binding.key);
+        // An object must not be put into one work while another is deleting it.
+        if order.is_fulfilled_by(&works, false) || works.iter().any(|work| work.meta.deleting) {
+            return Ok(());
+        }
+        let items = self.contents.get(&order.placement.sibling(order.snapshot)).await?;
+        let (mut existing, mut held) = (BTreeMap::new(), BTreeMap::new());
+        for work in &works {
+            let foreign = || {
+                Refusal::new(
+                    "ForeignWork",
+                    format!("the work {} carries this binding's label", work.meta.key),
+                )
+            };
+            let number = work::number(&order.placement.name, &work.meta.key.name).ok_or_else(foreign)?;
+            existing.insert(number, &**work);
+            held.insert(number, &*work.record()?.objects);
+        }
+        let packing = pack::pack(&held, &items.iter().map(|item| (item.id, item.bytes)).collect::<Vec<_>>());
+        let parts: BTreeMap<u32, Vec<&Item>> = packing
+            .into_iter()
+            .map(|(number, positions)| (number, positions.iter().map(|at| &items[*at]).collect()))
+            .collect();
+
+        for (number, part) in parts.iter().filter(|(number, _)| !existing.contains_key(number)) {
+            self.create(order, *number, part, parts.len()).await?;
+        }
+        let homes: HashMap<_, _> =
+            parts.iter().flat_map(|(number, part)| part.iter().map(move |item| (item.id, number))).collect();
+        let has_taken_over = |number: &u32| {
+            existing.get(number).is_some_and(|work| {
+                order.rendering_of(work).is_some()
+                    && work.record().is_ok_and(|work| work.verdict.is_applied())
+            })
+        };
+        // Backwards, so that a Namespace, which comes first, is the last to go.
+        for (number, work) in existing.iter().rev() {
+            let mut new_homes =
+                work.record()?.objects.iter().filter_map(|id| homes.get(id)).filter(|home| **home != number);
+            if !new_homes.all(|home| has_taken_over(home)) {
+                continue;
+            }
+            match parts.get(number) {
+                Some(part) => self.update(order, work, part, parts.len()).await?,
+                None => self.delete_emptied(order, work).await?,
+            }
+        }
+        Ok(())
+    }
+
+    async fn create(&self, order: &Order<'_>, number: u32, part: &[&Item], works: usize) -> Result<()> {
+        let key = Key::within(order.cluster, &work::name(&order.placement.name, number));
+        let owned = |(key, value): (&str, String)| (key.to_owned(), value);
+        let mut work = ManifestWork::new(&key.name, content::spec(part, order.force));
+        work.metadata.labels = Some(order.labels().map(owned).into());
+        work.metadata.annotations =
+            Some(order.annotations(&rendering(order, part, works, 1)).map(owned).into());
+        match self.works.create(Some(order.cluster), &work).await {
+            Err(error) if error.is_already_exists() => match self.works.refresh(&key).await? {
+                Some(other) if other.parent.as_ref() != Some(&order.binding.key) => Err(Refusal::new(
+                    "ForeignWork",
+                    format!("a work {key} exists that is not this placement's"),
+                )
+                .into()),
+                _ => Err(error),
+            },
+            created => created.map(drop),
+        }
+    }
+
+    async fn update(
+        &self,
+        order: &Order<'_>,
+        work: &Cached<Work>,
+        part: &[&Item],
+        works: usize,
+    ) -> Result<()> {
+        let stored = work.record()?.rendering.as_ref();
+        let mut wanted = rendering(order, part, works, work.meta.generation);
+        if stored == Some(&wanted) {
+            return Ok(());
+        }
+        let pointer = |map: &str, key: &str| format!("/metadata/{map}/{}", key.replace('/', "~1"));
+        let mut fields: Vec<_> =
+            order.labels().map(|(key, value)| (pointer("labels", key), json!(value))).into();
+        if stored.is_none_or(|stored| stored.content != wanted.content) {
+            wanted.generation += 1;
+            fields.push(("/spec".to_owned(), json!(content::spec(part, order.force))));
+        }
+        let annotations = |rendering: &Rendering| json!(BTreeMap::from(order.annotations(rendering)));
+        // A pointer needs the map to exist, which only a valid rendering proves.
+        if stored.is_some() {
+            fields.extend(
+                order.annotations(&wanted).map(|(key, value)| (pointer("annotations", key), json!(value))),
+            );
+        }
+        let written = self.works.set_fields(&work.meta, fields).await?;
+        if stored.is_none() || written.generation != wanted.generation {
+            wanted.generation = written.generation;
+            self.works.merge(&written, json!({"metadata": {"annotations": annotations(&wanted)}})).await?;
+        }
+        Ok(())
+    }
+
+    async fn delete_emptied(&self, order: &Order<'_>, work: &Cached<Work>) -> Result<()> {
+        let live = self.bindings.refresh(&order.binding.key).await?;
+        if live.is_none_or(|live| {
+            (live.meta.uid, live.meta.generation) != (order.binding.uid.clone(), order.binding.generation)
+        }) {
+            return Err(Error::NotYet("the binding has changed".to_owned()));
+        }
+        self.works.delete(&work.meta).await
+    }
+}
+
+fn rendering(order: &Order, part: &[&Item], works: usize, generation: i64) -> Rendering {
+    let content = content::spec_hash(part, order.force);
+    Rendering { snapshot: order.snapshot.into(), force: order.force, works, content, generation }
+}

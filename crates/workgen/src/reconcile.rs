@@ -1,0 +1,94 @@
+use std::time::{Duration, Instant};
+
+use hub_core::api::placement::{BindingState, WORK_FINALIZER};
+use hub_core::records::{Progress, Standing};
+use hub_core::{Cached, Error, Key, Meta, Next, Reconciler, Refusal, Result, Timestamp};
+
+use crate::Workgen;
+use crate::deliver::Order;
+use crate::report::{self, Delivery, ReportedBinding};
+use crate::work::Verdict;
+
+/// Most works have an outcome sooner, and their binding is then written once instead of twice.
+const REPORT_PENDING_AFTER: Duration = Duration::from_secs(5);
+
+impl Reconciler for Workgen {
+    async fn reconcile(&self, key: &Key) -> Result<Next> {
+        // Works whose binding has simply vanished stay, and a new binding for the pair takes them over.
+        let Some(cached) = self.bindings.get(key) else {
+            self.unreported.lock().remove(key);
+            return Ok(Next::Idle);
+        };
+        let binding = &cached.record()?.binding;
+        let Some(placement) = &cached.parent else {
+            return Err(
+                Refusal::new("NoPlacement", "the binding has no label that names its placement").into()
+            );
+        };
+        let standing = Standing::in_cache(&self.clusters, &binding.cluster);
+        if cached.meta.deleting || standing == Standing::Leaving {
+            return self.retire(&cached.meta, placement, &binding.cluster).await.map(|()| Next::Idle);
+        }
+        if !binding.is_delivered() {
+            return Ok(Next::Idle);
+        }
+        self.deliver_and_report(&cached, placement).await
+    }
+}
+
+impl Workgen {
+    async fn deliver_and_report(&self, cached: &Cached<ReportedBinding>, placement: &Key) -> Result<Next> {
+        let reported = cached.record()?;
+        let meta = self.bindings.add_finalizers(&cached.meta, &[WORK_FINALIZER]).await?;
+        let order = Order::new(&meta, placement, &reported.binding);
+        let written = if reported.has_overrides {
+            Err(Refusal::new("UnsupportedField", "override snapshots are not supported").into())
+        } else if reported.binding.state == BindingState::Bound {
+            self.deliver(&order).await
+        } else {
+            // What is on its way out keeps what it has.
+            Ok(())
+        };
+
+        let works = self.works_of(&meta.key);
+        let verdicts = works.iter().map(|work| Ok(&work.record()?.verdict)).collect::<Result<Vec<_>>>()?;
+        let refused = verdicts.iter().any(|verdict| matches!(verdict, Verdict::Refused(_)));
+        let delivery = match &written {
+            Err(error) if is_lasting(error) => Delivery::Blocked(error.to_string()),
+            Err(_) => return written.map(|()| Next::Idle),
+            // A refusal is what holds up a handover, so it is reported although works are missing.
+            Ok(())
+                if order.is_fulfilled_by(&works, self.has_no_objects(&order, &works).await?) || refused =>
+            {
+                Delivery::Written(verdicts)
+            }
+            Ok(()) => Delivery::Underway,
+        };
+        let next = self.report(&meta, reported, &delivery).await?;
+        written.map(|()| next)
+    }
+
+    async fn report(&self, meta: &Meta, reported: &ReportedBinding, delivery: &Delivery<'_>) -> Result<Next> {
+        let Some(status) = reported.new_status(delivery, meta.generation, Timestamp::now()) else {
+            return Ok(Next::Idle);
+        };
+        if reported.binding.progress == Progress::Unreported && report::is_pending(&status, meta.generation) {
+            let mut unreported = self.unreported.lock();
+            let waiting = unreported.get(&meta.key).filter(|(generation, _)| *generation == meta.generation);
+            let since = waiting.map_or_else(Instant::now, |(_, since)| *since);
+            unreported.insert(meta.key.clone(), (meta.generation, since));
+            if let Some(left) = REPORT_PENDING_AFTER.checked_sub(since.elapsed()) {
+                return Ok(Next::After(left));
+            }
+        }
+        self.bindings.learn(&self.bindings.live().replace_status(meta, &status).await?);
+        self.unreported.lock().remove(&meta.key);
+        Ok(Next::Idle)
+    }
+}
+
+/// Whether the user should see this error in the binding. A denied write or a missing namespace is retried,
+/// but will not go away by itself.
+fn is_lasting(error: &Error) -> bool {
+    error.refusal().is_some() || error.status().is_some_and(|status| matches!(status.code, 403 | 404))
+}

@@ -1,0 +1,219 @@
+//! A binding's status, from the verdicts on its works.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use hub_core::api::placement::{BindingSpec, BindingStatus, ClusterReport, FailedObject, Stage};
+use hub_core::conditions::{self, Condition, Truth};
+use hub_core::records::{Binding, Progress, placement_of};
+use hub_core::{Key, Object, Record, Refusal, Timestamp};
+
+use crate::work::Verdict;
+
+const FAILURES_LISTED: usize = 100;
+
+/// How far a binding's works are from its spec.
+pub enum Delivery<'a> {
+    /// They are as the spec says, with these verdicts.
+    Written(Vec<&'a Verdict>),
+    /// Some have yet to be written or to go.
+    Underway,
+    /// They cannot be written, for this reason.
+    Blocked(String),
+}
+
+/// A binding, and enough of its status to tell whether a new one differs.
+#[derive(PartialEq)]
+pub struct ReportedBinding {
+    pub binding: Binding,
+    pub has_overrides: bool,
+    digest: u64,
+    /// Whether the status is about the snapshot that the spec names.
+    same_revision: bool,
+    transitions: Box<[(Stage, Truth, Timestamp)]>,
+}
+
+impl Record for ReportedBinding {
+    fn read(object: &Object) -> Result<Self, Refusal> {
+        let (spec, status): (BindingSpec, BindingStatus) = object.spec_and_status()?;
+        let transition = |stage: Stage| {
+            let condition = conditions::find(&status.report.conditions, stage.name())?;
+            Some((stage, condition.status, condition.last_transition_time.time()?))
+        };
+        Ok(Self {
+            binding: Binding::new(&spec, &status, object.generation()),
+            has_overrides: spec.cluster_resource_override_snapshots.len()
+                + spec.resource_override_snapshots.len()
+                > 0,
+            digest: digest(&status),
+            same_revision: status.resource_snapshot_name == spec.resource_snapshot_name,
+            transitions: Stage::DELIVERY.into_iter().filter_map(transition).collect(),
+        })
+    }
+
+    fn parent(object: &Object) -> Option<Key> {
+        placement_of(object)
+    }
+
+    fn cluster(&self) -> Option<&str> {
+        Some(&self.binding.cluster)
+    }
+}
+
+impl ReportedBinding {
+    /// The status for `delivery`, or None if that is the stored one.
+    ///
+    /// Transition times start afresh with each revision. The rollout times untrackable objects by them.
+    pub fn new_status(&self, delivery: &Delivery, generation: i64, now: Timestamp) -> Option<BindingStatus> {
+        let (reached, last, failed_placements) = furthest_stage(delivery);
+        let passed = Stage::DELIVERY
+            .into_iter()
+            .take_while(|stage| *stage < reached)
+            .map(|stage| (stage, stage.passed()));
+        let dated = passed.chain([(reached, last)]).map(|(stage, condition)| {
+            let unchanged =
+                |(old, status, _): &&(Stage, Truth, Timestamp)| (*old, *status) == (stage, condition.status);
+            let since = self
+                .transitions
+                .iter()
+                .find(unchanged)
+                .filter(|_| self.same_revision)
+                .map_or(now, |old| old.2);
+            Condition { last_transition_time: since.into(), ..condition.at_generation(generation) }
+        });
+        let status = BindingStatus {
+            resource_snapshot_name: self.binding.resource_snapshot.to_string(),
+            report: ClusterReport {
+                conditions: dated.collect(),
+                failed_placements,
+                ..ClusterReport::default()
+            },
+        };
+        (digest(&status) != self.digest).then_some(status)
+    }
+}
+
+/// Whether a status says only that things are on their way.
+pub fn is_pending(status: &BindingStatus, generation: i64) -> bool {
+    Progress::of(&status.report.conditions, generation) == Progress::Pending
+}
+
+/// The stage that delivery has reached, its condition, and the objects that hold it there.
+fn furthest_stage(delivery: &Delivery) -> (Stage, Condition, Vec<FailedObject>) {
+    let at = |stage: Stage, status, reason, message: String, objects| {
+        (stage, Condition::new(stage.name(), status, reason, message), objects)
+    };
+    let verdicts = match delivery {
+        Delivery::Written(verdicts) => verdicts,
+        Delivery::Underway => {
+            let message = "some works are still being replaced or removed".to_owned();
+            return at(
+                Stage::WorkSynchronized,
+                Truth::Unknown,
+                "WorkSynchronizedUnknown",
+                message,
+                Vec::new(),
+            );
+        }
+        Delivery::Blocked(why) => {
+            return at(Stage::WorkSynchronized, Truth::False, "SyncWorkFailed", why.clone(), Vec::new());
+        }
+    };
+    let collect = |objects_of: fn(&Verdict) -> Option<&Vec<FailedObject>>| {
+        let lists: Vec<_> = verdicts.iter().filter_map(|verdict| objects_of(verdict)).collect();
+        (!lists.is_empty())
+            .then(|| lists.into_iter().flatten().take(FAILURES_LISTED).cloned().collect::<Vec<_>>())
+    };
+    let first_of = |objects: &[FailedObject]| match objects.first() {
+        Some(first) => format!("{}: {}", first.object, first.condition.message),
+        None => "the agent has not confirmed that the objects exist".to_owned(),
+    };
+
+    if let Some(refused) =
+        collect(|verdict| if let Verdict::Refused(objects) = verdict { Some(objects) } else { None })
+    {
+        at(Stage::Applied, Truth::False, "NotAllWorkHaveBeenApplied", first_of(&refused), refused)
+    } else if verdicts.contains(&&Verdict::Unseen) {
+        at(
+            Stage::Applied,
+            Truth::Unknown,
+            "ApplyPending",
+            "the agent has not applied it yet".to_owned(),
+            Vec::new(),
+        )
+    } else if let Some(unready) =
+        collect(|verdict| if let Verdict::Unready(objects) = verdict { Some(objects) } else { None })
+    {
+        at(Stage::Available, Truth::False, "NotAllWorkAreAvailable", first_of(&unready), unready)
+    } else if verdicts.contains(&&Verdict::Ready { trackable: false }) {
+        (Stage::Available, Stage::untrackable(), Vec::new())
+    } else {
+        (Stage::Available, Stage::Available.passed(), Vec::new())
+    }
+}
+
+/// Covers what workgen writes, apart from times.
+fn digest(status: &BindingStatus) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    let failed = &status.report.failed_placements;
+    status.resource_snapshot_name.hash(&mut hasher);
+    failed.iter().for_each(|failure| failure.object.hash(&mut hasher));
+    for condition in status.report.conditions.iter().chain(failed.iter().map(|failure| &failure.condition)) {
+        let Condition { type_, status, reason, message, observed_generation, .. } = condition;
+        (type_, status, reason, message, observed_generation).hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn at(second: i64) -> Timestamp {
+        Timestamp::from_second(second).unwrap()
+    }
+
+    fn stored(snapshot: &str, status: &BindingStatus) -> ReportedBinding {
+        let spec = json!({
+            "state": "Bound", "targetCluster": "c", "schedulingPolicySnapshotName": "p-0", "resourceSnapshotName": snapshot,
+            "clusterDecision": {"clusterName": "c", "selected": true, "reason": ""},
+        });
+        ReportedBinding::read(
+            &serde_json::from_value(json!({"metadata": {}, "spec": spec, "status": status})).unwrap(),
+        )
+        .unwrap()
+    }
+
+    fn progress(verdicts: Vec<&Verdict>) -> Progress {
+        let status = stored("s", &BindingStatus::default())
+            .new_status(&Delivery::Written(verdicts), 1, at(0))
+            .unwrap();
+        Progress::of(&status.report.conditions, 1)
+    }
+
+    #[test]
+    fn the_worst_work_decides() {
+        let (ready, untracked) = (Verdict::Ready { trackable: true }, Verdict::Ready { trackable: false });
+        assert_eq!(progress(Vec::new()), Progress::Available);
+        assert_eq!(progress(vec![&ready, &untracked]), Progress::Untrackable(at(0)));
+        assert_eq!(progress(vec![&ready, &Verdict::Unseen]), Progress::Pending);
+        assert_eq!(progress(vec![&ready, &Verdict::Unready(Vec::new())]), Progress::Pending);
+        assert_eq!(progress(vec![&Verdict::Unseen, &Verdict::Refused(Vec::new())]), Progress::Failed);
+    }
+
+    #[test]
+    fn the_untrackable_timer_restarts_with_a_revision_and_with_nothing_else() {
+        let delivery = Delivery::Written(vec![&Verdict::Ready { trackable: false }]);
+        let first = stored("old", &BindingStatus::default()).new_status(&delivery, 1, at(10)).unwrap();
+        assert_eq!(stored("old", &first).new_status(&delivery, 1, at(20)), None);
+        let since = |snapshot| {
+            Progress::of(
+                &stored(snapshot, &first).new_status(&delivery, 2, at(20)).unwrap().report.conditions,
+                2,
+            )
+        };
+        assert_eq!(since("old"), Progress::Untrackable(at(10)));
+        assert_eq!(since("new"), Progress::Untrackable(at(20)));
+    }
+}

@@ -1,0 +1,128 @@
+//! Removes the works of a deleted binding, or of a cluster that leaves.
+
+use hub_core::api::placement::{DeletePropagation, WORK_FINALIZER};
+use hub_core::api::work::{CLEANUP_FINALIZER, PropagationPolicy};
+use hub_core::records::{Placement, Standing};
+use hub_core::{Error, Key, Meta, Record, Result, Scope};
+use serde_json::json;
+
+use crate::Workgen;
+use crate::work::{self, BINDING_LABEL, Verdict, Work};
+
+#[derive(Debug, PartialEq)]
+enum Step {
+    /// Tell the agent that the objects are to stay.
+    Orphan,
+    Wait,
+    Delete,
+}
+
+/// `keep` says whether the objects must outlive the work.
+fn next_step(meta: &Meta, work: &Work, keep: bool, our_agent: bool) -> Step {
+    // No agent applies a work before it has put its finalizer on it.
+    let untouched = !meta.has_finalizer(CLEANUP_FINALIZER) && !work.was_reported;
+    // A stock agent lets go of an object only while applying it, so of none that it fails on.
+    let let_go = work.verdict.is_applied() || (our_agent && work.verdict != Verdict::Unseen);
+    match (keep, work.orphans) {
+        _ if untouched => Step::Delete,
+        (_, true) if let_go => Step::Delete,
+        (_, true) => Step::Wait,
+        (true, false) => Step::Orphan,
+        (false, false) => Step::Delete,
+    }
+}
+
+impl Workgen {
+    pub async fn retire(&self, binding: &Meta, placement: &Key, cluster: &str) -> Result<()> {
+        let mut works = self.works_of(&binding.key);
+        if works.is_empty() {
+            return self.release(binding, placement, cluster).await;
+        }
+        works.retain(|work| !work.meta.deleting);
+        if works.is_empty() {
+            return Ok(());
+        }
+        // Everything that decides between deleting and keeping is read live.
+        let member = self.clusters.refresh(&Key::named(cluster)).await?;
+        let leaving = Standing::of(member.as_ref()) == Standing::Leaving;
+        let our_agent = member.is_some_and(|member| member.record().is_ok_and(|member| member.has_our_agent));
+        let deleted = self.bindings.refresh(&binding.key).await?.is_some_and(|live| live.meta.deleting);
+        if !leaving && !deleted {
+            return Err(Error::NotYet("the caches are behind".to_owned()));
+        }
+        let keep = leaving || self.is_abandoning(placement).await?;
+
+        // Backwards, so that a Namespace, which comes first, is the last to go.
+        works.sort_by_key(|work| work::number(&placement.name, &work.meta.key.name));
+        for work in works.iter().rev() {
+            match next_step(&work.meta, work.record()?, keep, our_agent) {
+                Step::Orphan => {
+                    let patch =
+                        json!({"spec": {"deleteOption": {"propagationPolicy": PropagationPolicy::Orphan}}});
+                    self.works.merge(&work.meta, patch).await?;
+                }
+                Step::Wait => {}
+                Step::Delete => {
+                    self.works.delete(&work.meta).await?;
+                    tracing::info!(work = %work.meta.key, objects_stay = keep, "work deleted");
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn is_abandoning(&self, placement: &Key) -> Result<bool> {
+        let Some(live) = self.placements.get(placement).await? else { return Ok(false) };
+        let policy = Placement::read(&live)?.spec.strategy.delete_strategy.propagation_policy;
+        Ok(live.is_deleting() && policy == DeletePropagation::Abandon)
+    }
+
+    async fn release(&self, binding: &Meta, placement: &Key, cluster: &str) -> Result<()> {
+        if !binding.deleting || !binding.has_finalizer(WORK_FINALIZER) {
+            return Ok(());
+        }
+        let scope = Scope {
+            namespace: Some(cluster.to_owned()),
+            ..Scope::label_equals(BINDING_LABEL, &binding.key.name)
+        };
+        if !self.works.live().list(&scope).await?.is_empty() {
+            return Err(Error::NotYet("a work is not in the cache yet".to_owned()));
+        }
+        self.contents.forget(placement);
+        self.bindings.remove_finalizers(binding, &[WORK_FINALIZER]).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hub_core::Object;
+
+    use super::*;
+
+    fn step(taken: bool, orphans: bool, verdict: Verdict, keep: bool, our_agent: bool) -> Step {
+        let finalizers: &[&str] = if taken { &[CLEANUP_FINALIZER] } else { &[] };
+        let object: Object = serde_json::from_value(json!({"metadata": {"finalizers": finalizers}})).unwrap();
+        let work = Work { rendering: None, orphans, was_reported: taken, objects: [].into(), verdict };
+        next_step(&object.to_meta(), &work, keep, our_agent)
+    }
+
+    const READY: Verdict = Verdict::Ready { trackable: true };
+
+    #[test]
+    fn objects_that_must_stay_are_orphaned_and_that_is_applied_before_the_work_goes() {
+        assert_eq!(step(true, false, READY, true, true), Step::Orphan);
+        assert_eq!(step(true, true, Verdict::Unseen, true, true), Step::Wait);
+        assert_eq!(step(true, true, READY, true, true), Step::Delete);
+    }
+
+    #[test]
+    fn a_stock_agent_must_have_applied_every_object() {
+        assert_eq!(step(true, true, Verdict::Refused(Vec::new()), true, false), Step::Wait);
+        assert_eq!(step(true, true, Verdict::Refused(Vec::new()), true, true), Step::Delete);
+    }
+
+    #[test]
+    fn a_work_that_no_agent_has_taken_goes_at_once() {
+        assert_eq!(step(false, false, Verdict::Unseen, true, false), Step::Delete);
+    }
+}
