@@ -1,0 +1,99 @@
+//! The command line. Data goes to standard output; progress and errors go to standard error.
+
+mod accept;
+mod get;
+mod init;
+mod install;
+mod output;
+mod status;
+mod token;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::bail;
+use clap::{Parser, Subcommand};
+use hub_core::{Backoff, Client, Collection, DEFAULT_NAMESPACE, Discovery, load_config};
+use kube::Resource;
+
+pub use output::printable;
+
+#[derive(Parser)]
+#[command(name = "hubctl", version, about)]
+pub struct Cli {
+    /// The hub's kubeconfig. Without it: KUBECONFIG, then ~/.kube/config
+    #[arg(long, global = true, env = "FLEETHUB_KUBECONFIG", value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The namespace of the hub's controllers
+    #[arg(long, global = true, env = "FLEETHUB_NAMESPACE", default_value = DEFAULT_NAMESPACE, value_name = "NAME")]
+    hub_namespace: String,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Make a cluster a hub: install the CRDs, admission policies and bootstrap rights. Safe to run again
+    Init,
+    /// Print a short-lived kubeconfig with which an agent can ask to join
+    Token(token::Flags),
+    /// Let clusters join: approve their certificate requests and accept them
+    Accept(accept::Flags),
+    /// List clusters or placements
+    Get(get::Flags),
+    /// Show how far a placement has come on each cluster
+    Status(status::Flags),
+}
+
+/// The hub that a command works on.
+struct Hub {
+    client: Client,
+    config: kube::Config,
+    namespace: String,
+}
+
+impl Cli {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let config = load_config(self.kubeconfig.as_deref()).await?;
+        let hub =
+            Hub { client: Client::new(config.clone(), "hubctl")?, config, namespace: self.hub_namespace };
+        match self.command {
+            Command::Init => init::run(&hub).await,
+            Command::Token(flags) => token::run(&hub, flags).await,
+            Command::Accept(flags) => accept::run(&hub, flags).await,
+            Command::Get(flags) => get::run(&hub, flags).await,
+            Command::Status(flags) => status::run(&hub, flags).await,
+        }
+    }
+}
+
+impl Hub {
+    /// The objects of one of fleethub's kinds. Fails clearly on a cluster that is no hub.
+    async fn served<K: Resource<DynamicType = ()>>(&self) -> anyhow::Result<Collection> {
+        let catalog = Discovery::new(&self.client).await?.catalog();
+        if catalog.find(&K::group(&()), &K::version(&()), &K::kind(&())).is_none() {
+            bail!(
+                "{} does not serve {}: run `hubctl init` to make it a hub",
+                self.config.cluster_url,
+                K::plural(&())
+            );
+        }
+        Ok(self.client.of::<K>())
+    }
+}
+
+/// Tries `attempt` until it gives a value. None means that the time ran out.
+async fn poll<T>(
+    timeout: Duration,
+    mut attempt: impl AsyncFnMut() -> anyhow::Result<Option<T>>,
+) -> anyhow::Result<Option<T>> {
+    let (began, mut backoff) =
+        (Instant::now(), Backoff::new(Duration::from_millis(50), Duration::from_millis(500)));
+    loop {
+        let result = attempt().await?;
+        if result.is_some() || began.elapsed() >= timeout {
+            return Ok(result);
+        }
+        backoff.wait().await;
+    }
+}

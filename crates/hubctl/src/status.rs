@@ -1,0 +1,285 @@
+//! `hubctl status`
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail};
+use clap::Args;
+use hub_core::api::placement::{
+    ClusterResourcePlacement, ClusterStatus, Counts, PlacementSpec, PlacementStatus, PlacementType, Stage,
+};
+use hub_core::conditions::{self, Condition, Truth};
+use hub_core::{Collection, Key, Object, Scope, follow, parse_duration};
+use indicatif::{ProgressBar, ProgressStyle};
+use kube_runtime::watcher::Event;
+use tokio::sync::watch;
+
+use crate::Hub;
+use crate::output::{self, Format, printable};
+
+/// An edit made just before the command needs a moment to show in the status. Until then the old outcome
+/// would pass for the new one.
+const OUTCOME_HOLDS_FOR: Duration = Duration::from_secs(1);
+
+#[derive(Args)]
+pub struct Flags {
+    placement: String,
+    /// Wait until the newest revision is available on every chosen cluster. Fails if the placement is refused
+    #[arg(short, long)]
+    wait: bool,
+    /// With --wait, also wait until there is this revision or a later one
+    #[arg(long, requires = "wait", value_name = "INDEX")]
+    revision: Option<u64>,
+    /// How long --wait waits
+    #[arg(long, requires = "wait", default_value = "10m", value_parser = parse_duration)]
+    timeout: Duration,
+    #[arg(short, long, default_value = "table", value_name = "FORMAT")]
+    output: Format,
+}
+
+/// A placement in one word.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum State {
+    /// The controllers have not answered this generation.
+    Pending,
+    Refused,
+    /// Fewer clusters were found than are wanted, or none.
+    Unscheduled,
+    Progressing,
+    /// A member has refused something.
+    Failing,
+    /// Done everywhere but on clusters that are offline.
+    Degraded,
+    Available,
+    Deleting,
+}
+
+pub struct Rollout {
+    pub spec: PlacementSpec,
+    pub status: PlacementStatus,
+    generation: i64,
+    deleting: bool,
+}
+
+impl Rollout {
+    pub fn read(object: &Object) -> anyhow::Result<Self> {
+        let (spec, status) = object.spec_and_status()?;
+        Ok(Self { spec, status, generation: object.generation(), deleting: object.is_deleting() })
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.status.counts.unwrap_or_default()
+    }
+
+    fn condition(&self, stage: Stage) -> Option<&Condition> {
+        conditions::current(&self.status.conditions, &stage.placement_type(), self.generation)
+    }
+
+    pub fn state(&self) -> State {
+        let counts = self.counts();
+        let collecting =
+            self.condition(Stage::RolloutStarted).is_some_and(|started| started.status == Truth::Unknown);
+        match self.condition(Stage::Scheduled) {
+            _ if self.deleting => State::Deleting,
+            None | Some(Condition { status: Truth::Unknown, .. }) => State::Pending,
+            Some(scheduled) if !scheduled.is_true() && scheduled.reason != "SchedulingPolicyUnfulfilled" => {
+                State::Refused
+            }
+            _ if collecting => State::Progressing,
+            _ if counts.failed > 0 => State::Failing,
+            _ if counts.available + counts.offline < counts.clusters || counts.draining > 0 => {
+                State::Progressing
+            }
+            Some(scheduled) if !scheduled.is_true() => State::Unscheduled,
+            _ if counts.clusters == 0 && self.spec.policy.placement_type == PlacementType::PickAll => {
+                State::Unscheduled
+            }
+            _ if counts.offline > 0 => State::Degraded,
+            _ => State::Available,
+        }
+    }
+
+    /// What the placement waits for, or why it is refused.
+    fn cause(&self) -> String {
+        let mut current =
+            [Stage::Scheduled].into_iter().chain(Stage::DELIVERY).filter_map(|stage| self.condition(stage));
+        printable(match (current.find(|condition| !condition.is_true()), self.state()) {
+            (Some(condition), _) => &condition.message,
+            (None, State::Pending) => "no answer from the placement controller yet",
+            (None, State::Unscheduled) => "no cluster matches the policy",
+            (None, State::Progressing) => "removing it from clusters that are no longer chosen",
+            (None, _) => "",
+        })
+    }
+
+    fn headline(&self) -> String {
+        let Counts { clusters, updated, available, .. } = self.counts();
+        match self.status.observed_resource_index.as_str() {
+            "" => format!("{:?}", self.state()),
+            index => format!(
+                "{:?}: revision {index} is on {updated} of {clusters} clusters, available on {available}",
+                self.state()
+            ),
+        }
+    }
+
+    fn describe(&self) -> String {
+        let mut entries: Vec<_> = self.status.placement_statuses.iter().collect();
+        entries.sort_by_key(|entry| (entry.cluster_name.is_empty(), &entry.cluster_name));
+        let unlisted =
+            (self.counts().clusters + self.counts().draining).saturating_sub_unsigned(entries.len() as u64);
+        let table = output::table(
+            ["CLUSTER", "REVISION", "STATE", "DETAIL"],
+            entries.iter().map(|entry| cluster_row(entry)),
+        );
+        let parts = [
+            Some(self.headline()),
+            Some(self.cause()).filter(|cause| !cause.is_empty()),
+            (!entries.is_empty()).then(|| format!("\n{table}")),
+            (unlisted > 0)
+                .then(|| format!("and {unlisted} more; `kubectl get clusterresourcebindings` lists all")),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    }
+}
+
+fn cluster_row(entry: &ClusterStatus) -> [String; 4] {
+    let last = entry.report.conditions.last();
+    let state = last.map_or("", |last| match (last.type_.as_str(), last.status) {
+        _ if last.reason == "Draining" => "Draining",
+        _ if last.message.starts_with("offline") => "Offline",
+        ("Scheduled", _) => "Not chosen",
+        ("RolloutStarted", _) => "Waiting",
+        ("Available", Truth::True) => "Available",
+        ("Available", _) | (_, Truth::Unknown) => "Updating",
+        _ => "Failed",
+    });
+    let detail = last.map(|last| last.message.clone()).unwrap_or_default();
+    [entry.cluster_name.clone(), entry.observed_resource_index.clone(), state.to_owned(), detail]
+}
+
+pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
+    let (placements, name) = (hub.served::<ClusterResourcePlacement>().await?, &flags.placement);
+    let found = placements.get(&Key::named(name)).await?;
+    let mut object =
+        found.with_context(|| format!("there is no placement {name}; `hubctl get placements` lists them"))?;
+    let mut finished = true;
+    if flags.wait {
+        finished = tokio::time::timeout(flags.timeout, wait(&placements, &mut object, flags.revision))
+            .await
+            .ok()
+            .transpose()?
+            .is_some();
+    }
+    let rollout = Rollout::read(&object)?;
+    output::show(flags.output, &output::document(&object)?, || rollout.describe())?;
+    match rollout.state() {
+        State::Available if !finished && !has_revision(&rollout, flags.revision) => {
+            bail!("timed out: {name} has no such revision yet")
+        }
+        State::Available => Ok(()),
+        _ if !finished => bail!("timed out waiting for {name}: {}", rollout.cause()),
+        _ if flags.wait => bail!("{name} will not become available: {}", rollout.cause()),
+        _ => Ok(()),
+    }
+}
+
+fn has_revision(rollout: &Rollout, revision: Option<u64>) -> bool {
+    revision.is_none() || rollout.status.observed_resource_index.parse().ok() >= revision
+}
+
+/// Keeps `latest` current until it has an outcome.
+async fn wait(placements: &Collection, latest: &mut Object, revision: Option<u64>) -> anyhow::Result<()> {
+    let (sender, mut updates) = watch::channel(Some(latest.clone()));
+    let scope = Scope::name(latest.name());
+    let following = follow(placements, &scope, move |event| match event {
+        Ok(Event::InitApply(object) | Event::Apply(object)) => drop(sender.send(Some(object))),
+        Ok(Event::Delete(_)) => drop(sender.send(None)),
+        Ok(Event::Init | Event::InitDone) | Err(_) => {}
+    });
+    let judging = async {
+        let (mut progress, mut outcome_since) = (Progress::new()?, None);
+        loop {
+            *latest = updates.borrow_and_update().clone().context("the placement has been deleted")?;
+            let rollout = Rollout::read(latest)?;
+            progress.show(&rollout);
+            let state = rollout.state();
+            let is_outcome = matches!(state, State::Refused | State::Deleting)
+                || (state == State::Available && has_revision(&rollout, revision));
+            outcome_since = is_outcome.then(|| outcome_since.unwrap_or_else(Instant::now));
+            let patience = outcome_since
+                .map_or(Duration::MAX, |since| OUTCOME_HOLDS_FOR.saturating_sub(since.elapsed()));
+            if tokio::time::timeout(patience, updates.changed()).await.is_err() {
+                return Ok(());
+            }
+        }
+    };
+    tokio::select! {
+        () = following => bail!("the watch has ended"),
+        result = judging => result,
+    }
+}
+
+/// A bar on a terminal, and a line for each change elsewhere.
+struct Progress {
+    bar: ProgressBar,
+    said: String,
+}
+
+impl Progress {
+    fn new() -> anyhow::Result<Self> {
+        let style = ProgressStyle::with_template("[{bar:30}] {pos}/{len} {elapsed} {wide_msg}")?
+            .progress_chars("=> ");
+        let bar = ProgressBar::new(1).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
+        bar.enable_steady_tick(Duration::from_millis(500));
+        Ok(Self { bar, said: String::new() })
+    }
+
+    fn show(&mut self, rollout: &Rollout) {
+        let (counts, headline) = (rollout.counts(), rollout.headline());
+        self.bar.set_length(counts.clusters.unsigned_abs());
+        self.bar.set_position(counts.available.unsigned_abs());
+        self.bar.set_message(format!("{:?} {}", rollout.state(), rollout.cause()));
+        if self.bar.is_hidden() && headline != self.said {
+            eprintln!("{headline}");
+            self.said = headline;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn state(generation: i64, scheduled: (bool, &str), counts: Value) -> State {
+        let condition =
+            Condition::new(&Stage::Scheduled.placement_type(), scheduled.0, scheduled.1, "").at_generation(1);
+        let status = json!({"conditions": [condition], "counts": counts});
+        let object = json!({"metadata": {"generation": generation}, "spec": {"resourceSelectors": []}, "status": status});
+        Rollout::read(&serde_json::from_value(object).unwrap()).unwrap().state()
+    }
+
+    #[test]
+    fn only_a_current_status_with_every_cluster_ready_is_available() {
+        let scheduled = (true, "SchedulingPolicyFulfilled");
+        assert_eq!(state(1, scheduled, json!({"clusters": 2, "available": 2})), State::Available);
+        assert_eq!(state(2, scheduled, json!({"clusters": 2, "available": 2})), State::Pending);
+        assert_eq!(state(1, scheduled, json!({"clusters": 2, "available": 1})), State::Progressing);
+        assert_eq!(
+            state(1, scheduled, json!({"clusters": 2, "available": 1, "offline": 1})),
+            State::Degraded
+        );
+        assert_eq!(state(1, scheduled, json!({"clusters": 2, "failed": 1})), State::Failing);
+        assert_eq!(state(1, scheduled, json!({})), State::Unscheduled);
+    }
+
+    #[test]
+    fn too_few_clusters_is_not_a_refusal() {
+        assert_eq!(
+            state(1, (false, "SchedulingPolicyUnfulfilled"), json!({"clusters": 1, "available": 1})),
+            State::Unscheduled
+        );
+        assert_eq!(state(1, (false, "InvalidResourceSelectors"), json!({})), State::Refused);
+    }
+}

@@ -1,0 +1,131 @@
+//! A simulated member: it has its own identity and watch, and reports each work as applied without applying it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use hub_core::api::cluster::{ACCEPTED, AVAILABLE, JOINED, ManagedCluster};
+use hub_core::api::placement::ObjectRef;
+use hub_core::api::work::{
+    self, ManifestStatus, ManifestWork, ManifestWorkSpec, ManifestWorkStatus, ResourceMeta,
+};
+use hub_core::conditions::{self, Condition};
+use hub_core::membership::{self, LEASE_NAME};
+use hub_core::{Cache, Client, Key, Object, Record, Refusal, Scope, Timestamp};
+use k8s_openapi::api::coordination::v1::Lease;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
+use serde_json::{Value, json};
+use tokio::sync::{Notify, watch};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::{Fleet, eventually};
+
+const HEARTBEAT: Duration = Duration::from_secs(60);
+
+/// The report that a work is owed. None once it has one for its generation.
+#[derive(PartialEq)]
+struct Owed(Option<ManifestWorkStatus>);
+
+impl Record for Owed {
+    fn read(object: &Object) -> Result<Self, Refusal> {
+        let (spec, stored): (ManifestWorkSpec, ManifestWorkStatus) = object.spec_and_status()?;
+        if conditions::current(&stored.conditions, work::APPLIED, object.generation()).is_some() {
+            return Ok(Self(None));
+        }
+        let mut conditions = [work::APPLIED, work::AVAILABLE]
+            .map(|type_| Condition::new(type_, true, type_, "").at_generation(object.generation()));
+        conditions::keep_times(&mut conditions, &[], Timestamp::now());
+        let mut status = ManifestWorkStatus { conditions: conditions.to_vec(), ..Default::default() };
+        for (ordinal, manifest) in (0..).zip(&spec.workload.manifests) {
+            let ObjectRef { group, version, kind, namespace, name, .. } = ObjectRef::of(manifest);
+            let resource_meta = ResourceMeta {
+                ordinal,
+                group,
+                version,
+                resource: format!("{}s", kind.to_lowercase()),
+                kind,
+                namespace,
+                name,
+            };
+            status.resource_status.manifests.push(ManifestStatus {
+                resource_meta,
+                conditions: conditions.to_vec(),
+                ..Default::default()
+            });
+        }
+        Ok(Self(Some(status)))
+    }
+}
+
+/// Joins under `name` with a certificate of its own, and adds 1 to `reports` for each report.
+pub async fn join(
+    fleet: &Fleet,
+    name: &str,
+    reports: watch::Sender<usize>,
+) -> anyhow::Result<AbortOnDropHandle<()>> {
+    let hub = &fleet.hub.objects;
+    let cluster = json!({"apiVersion": "cluster.open-cluster-management.io/v1", "kind": "ManagedCluster", "metadata": {"name": name}, "spec": {"hubAcceptsClient": true}});
+    hub.apply(&cluster).await?;
+    hub.wait_for_condition("ManagedCluster", name, ACCEPTED, "True").await?;
+    let client = fleet
+        .hub
+        .client_for(&membership::agent_user(name, "simulated"), &membership::cluster_group(name))
+        .await?;
+    eventually(&format!("{name} has joined"), async || announce(&client, name).await).await?;
+
+    let (works, changed) =
+        (Cache::<Owed>::new(client.of::<ManifestWork>(), Scope::namespace(name)), Arc::new(Notify::new()));
+    let (notify, lease, running) = (changed.clone(), Key::within(name, LEASE_NAME), works.clone());
+    works.on_change(move |_| notify.notify_one());
+    let task = AbortOnDropHandle::new(tokio::spawn(async move {
+        tokio::join!(running.clone().run(), report(&running, &changed, &reports), beat(&client, &lease));
+    }));
+    works.synced().await;
+    Ok(task)
+}
+
+async fn announce(client: &Client, name: &str) -> anyhow::Result<()> {
+    let clusters = client.of::<ManagedCluster>();
+    let cluster = clusters.get(&Key::named(name)).await?.ok_or_else(|| anyhow::anyhow!("it has vanished"))?;
+    let mut conditions = cluster.parse::<ManagedCluster>()?.status.unwrap_or_default().conditions;
+    for type_ in [JOINED, AVAILABLE] {
+        conditions::set(&mut conditions, Condition::new(type_, true, "Simulated", ""), Timestamp::now());
+    }
+    Ok(clusters
+        .merge_into(&cluster.to_meta(), "status", json!({"status": {"conditions": conditions}}))
+        .await
+        .map(drop)?)
+}
+
+async fn report(works: &Cache<Owed>, changed: &Notify, reports: &watch::Sender<usize>) {
+    loop {
+        changed.notified().await;
+        for work in works.all() {
+            let Ok(Owed(Some(status))) = work.record() else { continue };
+            match works.live().replace_status(&work.meta, status).await {
+                Ok(written) => {
+                    works.learn(&written);
+                    reports.send_modify(|count| *count += 1);
+                }
+                Err(_) => {
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                    changed.notify_one();
+                }
+            }
+        }
+    }
+}
+
+/// Beats at once, so that the hub's first word on the member's clock is not counted against a placement.
+async fn beat(client: &Client, key: &Key) {
+    let leases = client.of::<Lease>();
+    loop {
+        if let Ok(Some(Ok(mut lease))) =
+            leases.get(key).await.map(|lease| lease.map(|lease| lease.parse::<Value>()))
+        {
+            lease["spec"]["renewTime"] = json!(MicroTime(Timestamp::now()));
+            // Four more may fail before the hub minds.
+            let _ = leases.replace(key, &lease).await;
+        }
+        tokio::time::sleep(HEARTBEAT.mul_f64(1.0 + fastrand::f64() / 4.0)).await;
+    }
+}

@@ -1,0 +1,171 @@
+//! `make demo`: the main job, told with the commands that a user would type. Each claim is checked.
+
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
+use clap::Args;
+use futures::future::try_join_all;
+use serde_json::Value;
+
+use crate::programs::tool;
+use crate::{Durability, Fleet, Member, Sandbox, binary, until};
+
+const MEMBERS: [(&str, &str); 3] =
+    [("prod-eu", "env=prod"), ("prod-us", "env=prod"), ("staging", "env=staging")];
+
+#[derive(Args)]
+pub struct Flags {
+    /// Leave the fleet up afterwards, until Ctrl-C
+    #[arg(long)]
+    keep: bool,
+}
+
+/// A running fleet. Dropping it takes it down.
+pub struct Demo {
+    members: Vec<Member>,
+    fleet: Fleet,
+}
+
+/// Tells the story, and returns the fleet if it is to be kept.
+pub async fn run(flags: Flags) -> anyhow::Result<Option<Demo>> {
+    chapter("Start four control planes: a hub and three members");
+    println!(
+        "etcd, kube-apiserver and kube-controller-manager are real. No container runs: a simulated node"
+    );
+    println!("marks each pod ready, unless its image is tagged `broken`.");
+    let sandbox = Arc::new(Sandbox::new()?);
+    let members = try_join_all(MEMBERS.map(|(name, _)| Member::start(&sandbox, name)));
+    let (fleet, members) = tokio::try_join!(Fleet::bare(&sandbox, Durability::Unsynced), members)?;
+    let mut demo = Demo { members, fleet };
+    demo.tell().await.inspect_err(|_| eprintln!("{}", sandbox.log_tails()))?;
+    if !flags.keep {
+        println!("\nThat was the demo. `make demo KEEP=1` leaves the fleet up to play with.");
+        return Ok(None);
+    }
+    demo.invite()?;
+    Ok(Some(demo))
+}
+
+impl Demo {
+    async fn tell(&mut self) -> anyhow::Result<()> {
+        self.hubctl("init").await?;
+        self.fleet.start_controllers(&[])?;
+        self.join().await?;
+
+        chapter("Place an application on the production members");
+        self.kubectl("apply -f examples/shop/app.yaml -f examples/shop/placement.yaml").await?;
+        self.hubctl("status shop --wait").await?;
+        self.expect_images(["nginx:1.27", "nginx:1.27", "nothing"]).await?;
+
+        chapter("Roll out a new version, one member at a time");
+        // The first member's pods stay pending until its turn has been shown.
+        self.members[0].node.hold();
+        self.kubectl("-n shop set image deployment/web web=nginx:1.28").await?;
+        self.show_held_rollout(1, ["nginx:1.28", "nginx:1.27", "nothing"]).await?;
+        self.members[0].node.release();
+        self.hubctl("status shop --wait").await?;
+        self.expect_images(["nginx:1.28", "nginx:1.28", "nothing"]).await?;
+
+        chapter("A broken version stops after one member");
+        self.kubectl("-n shop set image deployment/web web=nginx:broken").await?;
+        self.show_held_rollout(2, ["nginx:broken", "nginx:1.28", "nothing"]).await?;
+
+        chapter("The fix repairs that member, and then goes on");
+        self.kubectl("-n shop set image deployment/web web=nginx:1.29").await?;
+        self.hubctl("status shop --wait").await?;
+        self.expect_images(["nginx:1.29", "nginx:1.29", "nothing"]).await
+    }
+
+    async fn join(&mut self) -> anyhow::Result<()> {
+        chapter("Each member's agent asks to join, by a certificate request");
+        println!("$ hubctl token > bootstrap.kubeconfig");
+        for member in &mut self.members {
+            println!(
+                "$ hub-agent --bootstrap-kubeconfig bootstrap.kubeconfig --cluster-name {} &",
+                member.plane.name
+            );
+            self.fleet.start_agent(member, &[]).await?;
+        }
+        self.hubctl(&format!("accept {}", MEMBERS.map(|(name, _)| name).join(" "))).await?;
+        for (name, label) in MEMBERS {
+            self.kubectl(&format!("label managedcluster {name} {label}")).await?;
+            self.fleet.wait_until_available(name).await?;
+        }
+        self.hubctl("get clusters").await
+    }
+
+    /// Waits until the first member has reported on `revision` and is not ready, and shows that.
+    async fn show_held_rollout(&self, revision: u64, images: [&str; 3]) -> anyhow::Result<()> {
+        let is_stuck = |placement: &Value| {
+            let first = &placement["status"]["placementStatuses"][0];
+            first["observedResourceIndex"] == revision.to_string().as_str()
+                && first["failedPlacements"][0]["kind"] == "Deployment"
+        };
+        self.fleet.hub.objects.wait_for("ClusterResourcePlacement", "shop", is_stuck).await?;
+        self.hubctl("status shop").await?;
+        self.expect_images(images).await
+    }
+
+    /// Asks the members themselves.
+    async fn expect_images(&self, expected: [&str; 3]) -> anyhow::Result<()> {
+        println!();
+        for (member, expected) in self.members.iter().zip(expected) {
+            let (name, objects) = (&member.plane.name, &member.plane.objects);
+            let deployment = objects.find("Deployment", "shop/web").await?.unwrap_or_default();
+            let image = deployment["spec"]["template"]["spec"]["containers"][0]["image"]
+                .as_str()
+                .unwrap_or("nothing");
+            println!("{name} has {image}");
+            ensure!(image == expected, "{name} should have {expected}");
+            for (kind, object) in [("ConfigMap", "shop/settings"), ("Service", "shop/web")] {
+                let arrived =
+                    async || Ok(objects.find(kind, object).await?.is_some() == (expected != "nothing"));
+                until(&format!("{name} agrees on the {kind}"), arrived).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn hubctl(&self, line: &str) -> anyhow::Result<()> {
+        println!("\n$ hubctl {line}");
+        // Straight to the terminal, so that the progress bar shows.
+        let mut command = std::process::Command::new(binary("hubctl")?);
+        command.env_clear().envs(std::env::var("TERM").map(|term| ("TERM", term)));
+        command.args(["--kubeconfig", &self.fleet.hub.kubeconfig]).args(line.split(' '));
+        let status =
+            tokio::task::spawn_blocking(move || command.status()).await?.context("cannot run hubctl")?;
+        ensure!(status.success(), "`hubctl {line}` failed");
+        Ok(())
+    }
+
+    async fn kubectl(&self, line: &str) -> anyhow::Result<()> {
+        println!("\n$ kubectl {line}");
+        print!("{}", self.fleet.hub.kubectl(&line.split(' ').collect::<Vec<_>>()).await?.ok()?);
+        Ok(())
+    }
+
+    fn invite(&self) -> anyhow::Result<()> {
+        chapter("The fleet is up until you press Ctrl-C");
+        for plane in [&self.fleet.hub].into_iter().chain(self.members.iter().map(|member| &member.plane)) {
+            println!("{:8} {}", plane.name, plane.kubeconfig);
+        }
+        let folder = |program: std::path::PathBuf| {
+            program.parent().map(|folder| folder.display().to_string()).unwrap_or_default()
+        };
+        println!("\nLogs are in the same folder. In another terminal, try:\n");
+        println!("  export PATH=\"{}:{}:$PATH\"", folder(binary("hubctl")?), folder(tool("kubectl")?));
+        println!("  export KUBECONFIG={}", self.fleet.hub.kubeconfig);
+        println!("  hubctl get placements");
+        println!("  kubectl label managedcluster staging env=prod --overwrite && hubctl status shop --wait");
+        println!("  kubectl --kubeconfig {} -n shop get deployments,pods", self.members[2].plane.kubeconfig);
+        println!(
+            "  kubectl --kubeconfig {} -n shop delete service web   # it comes back",
+            self.members[0].plane.kubeconfig
+        );
+        Ok(())
+    }
+}
+
+fn chapter(title: &str) {
+    println!("\n== {title}");
+}

@@ -1,0 +1,39 @@
+use clap::Parser;
+use testbed::{bench, demo};
+use tokio::signal::unix::{SignalKind, signal};
+
+/// Runs fleethub on real local control planes
+#[derive(Parser)]
+enum Command {
+    /// Join three members, place an application, and roll out a good and a broken version
+    Demo(demo::Flags),
+    /// Measure time, writes and memory against the floor
+    Bench(bench::Flags),
+}
+
+#[tokio::main]
+async fn main() -> anyhow::Result<()> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let stop = async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    };
+    // Dropping a fleet stops its processes and removes its files.
+    let mut stop = std::pin::pin!(stop);
+    let run = async {
+        match Command::parse() {
+            Command::Demo(flags) => demo::run(flags).await,
+            Command::Bench(flags) => bench::run(flags).await.map(|()| None),
+        }
+    };
+    let kept = tokio::select! {
+        kept = run => kept?,
+        () = &mut stop => anyhow::bail!("interrupted"),
+    };
+    if kept.is_some() {
+        stop.await;
+    }
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! The certificate authority of one control plane.
+
+use std::time::SystemTime;
+
+use rcgen::{
+    BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType, ExtendedKeyUsagePurpose,
+    IsCa, KeyPair, KeyUsagePurpose, date_time_ymd,
+};
+
+/// A certificate and its key, in PEM.
+pub struct Pair {
+    pub certificate: String,
+    pub key: String,
+}
+
+pub struct Authority(CertifiedIssuer<'static, KeyPair>);
+
+impl Authority {
+    pub fn new(name: &str) -> anyhow::Result<Self> {
+        let mut params = named(name, None)?;
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::DigitalSignature];
+        Ok(Self(CertifiedIssuer::self_signed(params, KeyPair::generate()?)?))
+    }
+
+    pub fn own(&self) -> Pair {
+        Pair { certificate: self.0.pem(), key: self.0.key().serialize_pem() }
+    }
+
+    pub fn server(&self) -> anyhow::Result<Pair> {
+        self.issue(named("kube-apiserver", None)?, ExtendedKeyUsagePurpose::ServerAuth)
+    }
+
+    pub fn client(&self, user: &str, group: &str) -> anyhow::Result<Pair> {
+        self.issue(named(user, Some(group))?, ExtendedKeyUsagePurpose::ClientAuth)
+    }
+
+    /// A client certificate that is very old and has one day left, so that it is due for renewal.
+    pub fn aged_client(&self, user: &str, group: &str) -> anyhow::Result<Pair> {
+        let mut params = named(user, Some(group))?;
+        params.not_after = date_time_ymd(1970, 1, 2) + SystemTime::UNIX_EPOCH.elapsed()?;
+        self.issue(params, ExtendedKeyUsagePurpose::ClientAuth)
+    }
+
+    fn issue(&self, mut params: CertificateParams, usage: ExtendedKeyUsagePurpose) -> anyhow::Result<Pair> {
+        let key = KeyPair::generate()?;
+        params.extended_key_usages = vec![usage];
+        Ok(Pair { certificate: params.signed_by(&key, &self.0)?.pem(), key: key.serialize_pem() })
+    }
+}
+
+fn named(name: &str, group: Option<&str>) -> anyhow::Result<CertificateParams> {
+    let mut params = CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()])?;
+    params.distinguished_name = DistinguishedName::new();
+    params.distinguished_name.push(DnType::CommonName, name);
+    if let Some(group) = group {
+        params.distinguished_name.push(DnType::OrganizationName, group);
+    }
+    Ok(params)
+}

@@ -1,0 +1,241 @@
+//! One control plane: etcd, kube-apiserver and kube-controller-manager.
+
+use std::net::TcpListener;
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use hub_core::{Client, config_from};
+use rcgen::KeyPair;
+use serde_json::{Value, json};
+
+use crate::pki::Authority;
+use crate::programs::tool;
+use crate::{Objects, Output, Process, Sandbox, Write, audit, eventually};
+
+const KUBERNETES_CONTROLLERS: &str = "csrsigning,garbagecollector,namespace,serviceaccount,root-ca-cert-publisher,\
+    deployment,replicaset,statefulset,daemonset,disruption,endpoint,endpointslice,clusterrole-aggregation";
+/// Another program may take a port between our choosing and our using it.
+const START_ATTEMPTS: usize = 3;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Durability {
+    /// etcd syncs each write to disk, as in production.
+    Synced,
+    Unsynced,
+}
+
+pub struct ControlPlane {
+    pub name: String,
+    /// The path of an administrator's kubeconfig.
+    pub kubeconfig: String,
+    /// What an administrator sees.
+    pub objects: Objects,
+    servers: Servers,
+    _controller_manager: Process,
+}
+
+/// The API server and its store, with what it takes to reach them.
+struct Servers {
+    name: String,
+    sandbox: Arc<Sandbox>,
+    authority: Authority,
+    url: String,
+    api_arguments: Vec<String>,
+    api_server: Option<Process>,
+    etcd: Option<Process>,
+}
+
+impl ControlPlane {
+    /// Starts a control plane whose audit log has the writes of the users in `audited`.
+    pub async fn start(
+        sandbox: &Arc<Sandbox>,
+        name: &str,
+        durability: Durability,
+        audited: &[String],
+    ) -> anyhow::Result<Self> {
+        let mut started = Servers::start(sandbox, name, durability, audited).await;
+        for _ in 1..START_ATTEMPTS {
+            if started.as_ref().is_err_and(|error| error.to_string().contains("address already in use")) {
+                started = Servers::start(sandbox, name, durability, audited).await;
+            }
+        }
+        let servers = started?;
+        let kubeconfig = sandbox.write(
+            &format!("{name}.kubeconfig"),
+            servers.kubeconfig("admin", "system:masters")?.to_string(),
+        )?;
+        let file = |suffix: &str| servers.file(suffix);
+        let arguments = [
+            format!("--kubeconfig={kubeconfig}"),
+            format!("--controllers={KUBERNETES_CONTROLLERS}"),
+            format!("--cluster-signing-cert-file={}", file("ca.crt")),
+            format!("--cluster-signing-key-file={}", file("ca.key")),
+            format!("--root-ca-file={}", file("ca.crt")),
+            "--secure-port=0".to_owned(),
+            "--leader-elect=false".to_owned(),
+            "--kube-api-qps=200".to_owned(),
+        ];
+        Ok(Self {
+            _controller_manager: sandbox.spawn(
+                &format!("kube-controller-manager-{name}"),
+                &tool("kube-controller-manager")?,
+                &arguments,
+            )?,
+            objects: Objects::new(servers.client("admin", "system:masters").await?).await?,
+            name: name.to_owned(),
+            kubeconfig,
+            servers,
+        })
+    }
+
+    /// Writes a kubeconfig with a new certificate for this user, and returns its path.
+    pub fn kubeconfig_for(&self, user: &str, group: &str) -> anyhow::Result<String> {
+        let name = format!("{}-{}.kubeconfig", self.name, user.replace(':', "-"));
+        self.servers.sandbox.write(&name, self.servers.kubeconfig(user, group)?.to_string())
+    }
+
+    /// A client with a new certificate for this user.
+    pub async fn client_for(&self, user: &str, group: &str) -> anyhow::Result<Client> {
+        self.servers.client(user, group).await
+    }
+
+    pub fn authority(&self) -> &Authority {
+        &self.servers.authority
+    }
+
+    pub async fn kubectl(&self, arguments: &[&str]) -> anyhow::Result<Output> {
+        let cache = format!("--cache-dir={}", self.servers.file("kubectl-cache"));
+        Output::of(&tool("kubectl")?, &[&["--kubeconfig", &self.kubeconfig, &cache], arguments].concat())
+            .await
+    }
+
+    /// Every write that the audited users have made.
+    pub fn writes(&self) -> anyhow::Result<Vec<Write>> {
+        audit::read(self.servers.file("audit.log").as_ref())
+    }
+
+    /// Kills the API server, and keeps its data.
+    pub fn stop_api_server(&mut self) {
+        self.servers.api_server = None;
+    }
+
+    pub async fn start_api_server(&mut self) -> anyhow::Result<()> {
+        self.servers.start_api_server().await
+    }
+}
+
+impl Servers {
+    async fn start(
+        sandbox: &Arc<Sandbox>,
+        name: &str,
+        durability: Durability,
+        audited: &[String],
+    ) -> anyhow::Result<Self> {
+        let (authority, signing_key) = (Authority::new(name)?, KeyPair::generate()?);
+        let (ca, serving) = (authority.own(), authority.server()?);
+        let file = |suffix: &str, content: &str| sandbox.write(&format!("{name}-{suffix}"), content);
+        file("ca.key", &ca.key)?;
+        let (client_url, peer_url, port) = (
+            format!("http://127.0.0.1:{}", free_port()),
+            format!("http://127.0.0.1:{}", free_port()),
+            free_port(),
+        );
+
+        let mut etcd_arguments = vec![
+            format!("--data-dir={}", sandbox.path(&format!("{name}-etcd-{port}")).display()),
+            format!("--listen-client-urls={client_url}"),
+            format!("--advertise-client-urls={client_url}"),
+            format!("--listen-peer-urls={peer_url}"),
+            format!("--initial-advertise-peer-urls={peer_url}"),
+            format!("--initial-cluster=default={peer_url}"),
+        ];
+        etcd_arguments.extend((durability == Durability::Unsynced).then(|| "--unsafe-no-fsync".to_owned()));
+        let mut api_arguments = vec![
+            format!("--etcd-servers={client_url}"),
+            format!("--secure-port={port}"),
+            format!("--client-ca-file={}", file("ca.crt", &ca.certificate)?),
+            format!("--tls-cert-file={}", file("serving.crt", &serving.certificate)?),
+            format!("--tls-private-key-file={}", file("serving.key", &serving.key)?),
+            format!("--service-account-key-file={}", file("accounts.pub", &signing_key.public_key_pem())?),
+            format!(
+                "--service-account-signing-key-file={}",
+                file("accounts.key", &signing_key.serialize_pem())?
+            ),
+            "--service-account-issuer=https://kubernetes.default.svc".to_owned(),
+            "--service-cluster-ip-range=10.96.0.0/16".to_owned(),
+            "--authorization-mode=RBAC".to_owned(),
+            "--bind-address=127.0.0.1".to_owned(),
+            "--advertise-address=127.0.0.1".to_owned(),
+            // The default refuses to advertise a loopback address.
+            "--endpoint-reconciler-type=none".to_owned(),
+        ];
+        if !audited.is_empty() {
+            api_arguments.push(format!(
+                "--audit-policy-file={}",
+                file("audit.json", &audit::policy(audited).to_string())?
+            ));
+            api_arguments.push(format!("--audit-log-path={}", file("audit.log", "")?));
+            // In MiB. A rotation would lose count.
+            api_arguments.push("--audit-log-maxsize=100000".to_owned());
+        }
+        let mut servers = Self {
+            etcd: Some(sandbox.spawn(&format!("etcd-{name}"), &tool("etcd")?, &etcd_arguments)?),
+            name: name.to_owned(),
+            sandbox: sandbox.clone(),
+            url: format!("https://127.0.0.1:{port}"),
+            api_server: None,
+            authority,
+            api_arguments,
+        };
+        servers.start_api_server().await?;
+        Ok(servers)
+    }
+
+    async fn start_api_server(&mut self) -> anyhow::Result<()> {
+        let name = format!("kube-apiserver-{}", self.name);
+        self.api_server = Some(self.sandbox.spawn(&name, &tool("kube-apiserver")?, &self.api_arguments)?);
+        let client = self.client("admin", "system:masters").await?;
+        // The inner result ends the wait at once if a server has exited.
+        eventually(&format!("{name} is ready"), async || {
+            match [&self.etcd, &self.api_server].into_iter().flatten().try_for_each(Process::check_running) {
+                Ok(()) => Ok(client.get_path("/readyz").await.map(|_| Ok(()))?),
+                exited => Ok(exited),
+            }
+        })
+        .await?
+    }
+
+    fn file(&self, suffix: &str) -> String {
+        self.sandbox.path(&format!("{}-{suffix}", self.name)).display().to_string()
+    }
+
+    fn kubeconfig(&self, user: &str, group: &str) -> anyhow::Result<Value> {
+        let (pair, ca) = (self.authority.client(user, group)?, self.authority.own().certificate);
+        let credentials = json!({"client-certificate-data": STANDARD.encode(pair.certificate), "client-key-data": STANDARD.encode(pair.key)});
+        Ok(json!({
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": self.name, "cluster": {"server": self.url, "certificate-authority-data": STANDARD.encode(ca)}}],
+            "users": [{"name": user, "user": credentials}],
+            "contexts": [{"name": self.name, "context": {"cluster": self.name, "user": user}}],
+            "current-context": self.name,
+        }))
+    }
+
+    async fn client(&self, user: &str, group: &str) -> anyhow::Result<Client> {
+        let mut config = config_from(serde_json::from_value(self.kubeconfig(user, group)?)?).await?;
+        config.proxy_url = None;
+        Client::new(config, "testbed")
+    }
+}
+
+/// A port below those that the kernel hands to outgoing connections, so that none of them can take it.
+fn free_port() -> u16 {
+    loop {
+        let port = fastrand::u16(12_000..32_000);
+        if TcpListener::bind(("127.0.0.1", port)).is_ok() {
+            return port;
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! A folder and a process group that are gone when their owner is, however it ends.
+
+use std::fs;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use anyhow::Context;
+use parking_lot::Mutex;
+
+use crate::Process;
+
+/// Its input ends when the owner exits, even by SIGKILL. It ignores the signals that are meant for the owner.
+const JANITOR: &str = r#"trap '' INT TERM HUP; read -r _; kill -s KILL -- "-$1"; rm -rf -- "$2" || { sleep 1; rm -rf -- "$2"; }"#;
+const LOG_LINES_SHOWN: usize = 25;
+
+pub struct Sandbox {
+    folder: PathBuf,
+    /// Leads the process group, and keeps its id from being reused.
+    anchor: Child,
+    janitor: Child,
+    logs: Mutex<Vec<PathBuf>>,
+}
+
+impl Sandbox {
+    pub fn new() -> anyhow::Result<Self> {
+        let folder = tempfile::Builder::new().prefix("fleethub-").tempdir()?.keep();
+        let quiet = |command: &mut Command| {
+            command.stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn()
+        };
+        let anchor = quiet(Command::new("sleep").arg("2147483647").stdin(Stdio::null()))?;
+        let janitor = quiet(
+            Command::new("sh")
+                .args(["-c", JANITOR, "janitor", &anchor.id().to_string()])
+                .arg(&folder)
+                .stdin(Stdio::piped()),
+        )?;
+        Ok(Self { folder, anchor, janitor, logs: Mutex::default() })
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    /// Writes a file, and returns its path as text for a command line.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> anyhow::Result<String> {
+        fs::write(self.path(name), content)?;
+        Ok(self.path(name).display().to_string())
+    }
+
+    /// Starts a program, with its output in `NAME.log`.
+    pub fn spawn(
+        &self,
+        name: &str,
+        program: &Path,
+        arguments: &[impl AsRef<str>],
+    ) -> anyhow::Result<Process> {
+        let log = self.path(&format!("{name}.log"));
+        let file = fs::File::options().create(true).append(true).open(&log)?;
+        let start = file.metadata()?.len();
+        let mut command = Command::new(program);
+        // The user's own settings and proxies have no business here.
+        command.env_clear().args(arguments.iter().map(AsRef::as_ref)).current_dir(&self.folder);
+        command
+            .stdin(Stdio::null())
+            .stdout(file.try_clone()?)
+            .stderr(file)
+            .process_group(self.anchor.id().try_into()?);
+        let child = command.spawn().with_context(|| format!("cannot start {}", program.display()))?;
+        let mut logs = self.logs.lock();
+        if !logs.contains(&log) {
+            logs.push(log.clone());
+        }
+        Ok(Process::new(name, child, log, start.try_into()?))
+    }
+
+    /// The end of each of fleethub's logs, for the report of a failure.
+    pub fn log_tails(&self) -> String {
+        let logs = self.logs.lock();
+        let ours = logs
+            .iter()
+            .filter_map(|log| Some((log.file_name()?.to_str()?, log)))
+            .filter(|(name, _)| name.starts_with("hub-"));
+        ours.map(|(name, log)| {
+            format!("--- {name}\n{}\n", tail(&fs::read_to_string(log).unwrap_or_default()))
+        })
+        .collect()
+    }
+}
+
+pub fn tail(log: &str) -> String {
+    let lines: Vec<&str> = log.lines().collect();
+    lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n")
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        // Waiting closes the janitor's input first.
+        let _ = self.janitor.wait();
+        let _ = self.anchor.kill();
+        let _ = self.anchor.wait();
+    }
+}
