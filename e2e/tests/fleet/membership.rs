@@ -1,0 +1,238 @@
+use anyhow::Result;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use hub_core::api::cluster::{ACCEPTED, AVAILABLE, CLOCK_SYNCED, UNREACHABLE_TAINT};
+use hub_core::membership::{agent_user, cluster_group};
+use hub_core::{Client, load_config};
+use serde_json::{Value, json};
+use testbed::{AGENT_NAMESPACE, Objects, condition, until};
+
+use crate::manifests::{cluster, config_map, requiring, work};
+use crate::world::{BINDING, CLUSTER, PLACEMENT, WORK, World, assert_mentions, refusal, text};
+
+const REQUEST: &str = "CertificateSigningRequest";
+const RBAC: &str = "open-cluster-management:managedcluster";
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_member_that_joins_later_reports_itself_and_gets_what_is_placed() -> Result<()> {
+    let mut world = World::unjoined(&["a", "007"]).await?;
+    world.fleet.join(&mut world.members[0]).await?;
+    world.place_app("shop", json!({}), 1).await?;
+
+    // Waiting for approval survives a restart, and gives nothing away.
+    for _ in 0..2 {
+        world.start_agent(1).await?;
+        world.members[1].agent()?.logs("asking to join").await?;
+        world
+            .hub
+            .wait_for(CLUSTER, "007", |cluster| cluster["spec"]["taints"][0]["key"] == UNREACHABLE_TAINT)
+            .await?;
+    }
+    assert_eq!(world.hub.list(REQUEST).await?.len(), 2);
+    assert_eq!(world.hub.find("Namespace", "007").await?, None);
+    assert_mentions(world.fleet.hubctl(&["get", "clusters"]).await?.ok()?, "007    Pending");
+
+    let claim = json!({"apiVersion": "cluster.open-cluster-management.io/v1alpha1", "kind": "ClusterClaim", "metadata": {"name": "region"}, "spec": {"value": "eu"}});
+    world.on(1).apply(&claim).await?;
+    assert_mentions(world.fleet.hubctl(&["accept", "007"]).await?.ok()?, "agent-registration-bootstrap");
+    world.rolled_out("shop", 2).await?;
+    assert_eq!(world.image(1, "shop").await?, "app:1");
+    let joined = world.hub.wait_for(CLUSTER, "007", |cluster| cluster["spec"]["taints"][0].is_null()).await?;
+    let status = &joined["status"];
+    assert_eq!([&status["capacity"]["cpu"], &status["allocatable"]["memory"]], ["8", "30Gi"]);
+    assert_eq!(
+        [&status["clusterClaims"][0]["name"], &status["clusterClaims"][1]["value"]],
+        ["agent.fleethub.dev", "eu"]
+    );
+    assert_mentions(&status["version"]["kubernetes"], "v1.");
+    world.hub.wait_for_condition(CLUSTER, "007", CLOCK_SYNCED, "True").await?;
+
+    let listed: Value =
+        serde_json::from_str(&world.fleet.hubctl(&["get", "clusters", "-o", "json"]).await?.ok()?)?;
+    assert_eq!(listed["items"][0]["metadata"]["name"], "007");
+    let listed: Value =
+        serde_saphyr::from_str(&world.fleet.hubctl(&["get", "placements", "-o", "yaml"]).await?.ok()?)?;
+    assert_eq!(listed["items"][0]["status"]["placementStatuses"][0]["clusterName"], "007");
+    assert_mentions(world.fleet.hubctl(&["get", "placements"]).await?.ok()?, "shop   Available   PickAll");
+    assert_mentions(
+        world.fleet.hubctl(&["accept", "typo", "--timeout=0s"]).await?.error()?,
+        "no cluster of that name",
+    );
+    Ok(())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_silent_member_loses_nothing_holds_up_nothing_and_catches_up() -> Result<()> {
+    let mut world = World::joined(&["a", "b"]).await?;
+    world.place_app("shop", json!({"strategy": {"rollingUpdate": {"maxUnavailable": 1}}}), 2).await?;
+    world.place_app("moved", json!({}), 2).await?;
+    let before = [world.app_state(0, "shop").await?, world.app_state(0, "moved").await?];
+
+    world.members[0].agent = None;
+    world.hub.patch(CLUSTER, "a", json!({"spec": {"leaseDurationSeconds": 1}})).await?;
+    world.hub.wait_for_condition(CLUSTER, "a", AVAILABLE, "Unknown").await?;
+    world
+        .hub
+        .wait_for(CLUSTER, "a", |cluster| cluster["spec"]["taints"][0]["key"] == UNREACHABLE_TAINT)
+        .await?;
+    world.hub.patch(CLUSTER, "a", json!({"spec": {"leaseDurationSeconds": 60}})).await?;
+    world.counts("shop", json!({"available": 1, "offline": 1})).await?;
+    assert_mentions(
+        world.fleet.hubctl(&["status", "shop", "--wait", "--timeout=0s"]).await?.error()?,
+        "a: offline",
+    );
+
+    // A policy edit that still wants it, one that does not, and a new version.
+    world
+        .hub
+        .patch(PLACEMENT, "shop", json!({"spec": {"policy": {"tolerations": [{"key": "gpu"}]}}}))
+        .await?;
+    let only_b = requiring(json!({"matchLabels": {"kubernetes-fleet.io/member-name": "b"}}));
+    world.hub.patch(PLACEMENT, "moved", json!({"spec": {"policy": {"affinity": only_b}}})).await?;
+    world.set_image("shop", "app:2").await?;
+    world.wait_for_image(1, "shop", "app:2").await?;
+    world.counts("shop", json!({"clusters": 2, "updated": 1, "available": 1, "offline": 1})).await?;
+    world.counts("moved", json!({"clusters": 1, "draining": 1})).await?;
+    world.fleet.settle().await?;
+    for name in ["a/shop-work", "a/moved-work"] {
+        let metadata = &world.hub.get(WORK, name).await?["metadata"];
+        assert_eq!((&metadata["generation"], &metadata["deletionTimestamp"]), (&json!(1), &Value::Null));
+    }
+    assert_eq!([world.app_state(0, "shop").await?, world.app_state(0, "moved").await?], before);
+
+    world.start_agent(0).await?;
+    world.wait_for_image(0, "shop", "app:2").await?;
+    world.rolled_out("shop", 2).await?;
+    world.on(0).wait_until_gone("Namespace", "moved").await?;
+    assert_eq!(world.hub.list(REQUEST).await?.len(), 2, "the agent must not have asked to join again");
+    Ok(())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_member_that_leaves_keeps_its_workloads_and_is_replaced() -> Result<()> {
+    let mut world = World::joined(&["a", "b"]).await?;
+    world.place_app("shop", json!({}), 2).await?;
+    world.hub.patch(CLUSTER, "a", json!({"metadata": {"labels": {"tier": "first"}}})).await?;
+    let wish = json!([{"weight": 10, "preference": {"labelSelector": {"matchLabels": {"tier": "first"}}}}]);
+    let affinity = json!({"clusterAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": wish}});
+    world.fleet.settle().await?;
+    world
+        .place_app(
+            "one",
+            json!({"policy": {"placementType": "PickN", "numberOfClusters": 1, "affinity": affinity}}),
+            1,
+        )
+        .await?;
+    world.hub.apply(&work("by-hand", &[config_map("default", "by-hand", "1")], json!({}))).await?;
+    world.hub.wait_for_condition(WORK, "a/by-hand", "Applied", "True").await?;
+    let before = [world.app_state(0, "shop").await?, world.app_state(0, "one").await?];
+
+    // With the agent away, the hub has to keep the works, and the agent's right to finish them.
+    world.members[0].agent = None;
+    world.hub.delete(CLUSTER, "a").await?;
+    world
+        .hub
+        .wait_for(WORK, "a/shop-work", |work| work["spec"]["deleteOption"]["propagationPolicy"] == "Orphan")
+        .await?;
+    world.hub.wait_for_condition(CLUSTER, "a", "Deleting", "False").await?;
+    world.wait_for_image(1, "one", "app:1").await?;
+    world.fleet.settle().await?;
+    assert!(world.hub.get(WORK, "a/shop-work").await?["metadata"]["deletionTimestamp"].is_null());
+
+    world.start_agent(0).await?;
+    world.hub.wait_until_gone(CLUSTER, "a").await?;
+    world.rolled_out("shop", 1).await?;
+    world.rolled_out("one", 1).await?;
+    assert_eq!([world.app_state(0, "shop").await?, world.app_state(0, "one").await?], before);
+    assert_eq!(world.on(0).find("ConfigMap", "default/by-hand").await?, None);
+    assert!(world.on(0).list("AppliedManifestWork").await?.is_empty());
+    assert!(world.hub.list(BINDING).await?.iter().all(|binding| binding["spec"]["targetCluster"] == "b"));
+    assert_eq!(world.hub.find("ClusterRole", &format!("{RBAC}:a")).await?, None);
+    assert!(
+        world.hub.list("RoleBinding").await?.iter().all(|binding| binding["metadata"]["namespace"] != "a")
+    );
+    assert!(world.hub.find("Namespace", "a").await?.is_some());
+    Ok(())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_certificate_is_renewed_without_a_restart_but_not_while_the_cluster_is_denied() -> Result<()> {
+    let mut world = World::joined(&["a"]).await?;
+    let (member, secret) = (world.on(0), format!("{AGENT_NAMESPACE}/hub-kubeconfig-secret"));
+    world.hub.apply(&work("w", &[config_map("default", "c", "1")], json!({}))).await?;
+    world.hub.patch(CLUSTER, "a", json!({"spec": {"hubAcceptsClient": false}})).await?;
+    assert_eq!(
+        world.hub.wait_for_condition(CLUSTER, "a", ACCEPTED, "False").await?["reason"],
+        "HubClusterAdminDenied"
+    );
+
+    let aged = world.fleet.hub.authority().aged_client(&agent_user("a", "old"), &cluster_group("a"))?;
+    let data = json!({"tls.crt": STANDARD.encode(aged.certificate), "tls.key": STANDARD.encode(aged.key)});
+    member.patch("Secret", &secret, json!({"data": data})).await?;
+    world.start_agent(0).await?;
+    world.members[0].agent()?.logs("cannot renew the certificate yet").await?;
+
+    world.fleet.hubctl(&["accept", "a"]).await?.ok()?;
+    member.wait_for("Secret", &secret, |secret| secret["data"]["tls.crt"] != data["tls.crt"]).await?;
+    let requests = world.hub.list(REQUEST).await?;
+    let renewal = requests.iter().find(|request| request["spec"]["username"] == agent_user("a", "old"));
+    assert_eq!(
+        renewal.map(|request| text(&condition(request, "Approved")["reason"])),
+        Some("AutoApprovedByHubCSRApprovingController")
+    );
+
+    world.hub.apply(&work("w", &[config_map("default", "c", "2")], json!({}))).await?;
+    world.hub.wait_for_condition(WORK, "a/w", "Applied", "True").await?;
+    world.members[0].agent()?.check_running()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_token_cannot_accept_itself_and_an_agent_has_only_its_own_status() -> Result<()> {
+    let world = World::unjoined(&[]).await?;
+    let kubeconfig =
+        world.fleet.sandbox.write("token", world.fleet.hubctl(&["token", "--ttl=10m"]).await?.ok()?)?;
+    let token = Objects::new(Client::new(load_config(Some(kubeconfig.as_ref())).await?, "e2e")?)
+        .await?
+        .of(CLUSTER)
+        .await?;
+    let create = async |name, accepted| {
+        Ok(token.create(None, &cluster(name, json!({"hubAcceptsClient": accepted}))).await?)
+    };
+    assert_mentions(refusal(create("a", true).await), "managedclusters/accept");
+    for reserved in ["work", "managed-clusters", "kube-system", "fleethub-system"] {
+        assert_mentions(refusal(create(reserved, false).await), "is reserved");
+    }
+    for name in ["a", "b"] {
+        create(name, false).await?;
+        world.fleet.hubctl(&["accept", name]).await?.ok()?;
+        world.hub.wait_for_condition(CLUSTER, name, ACCEPTED, "True").await?;
+    }
+    world.hub.apply(&work("w", &[config_map("default", "c", "1")], json!({}))).await?;
+
+    let agent =
+        Objects::new(world.fleet.hub.client_for(&agent_user("a", "x"), &cluster_group("a")).await?).await?;
+    until("the agent has its rights", async || Ok(agent.find(WORK, "a/w").await?.is_some())).await?;
+    assert_mentions(refusal(agent.find(WORK, "b/w").await), "forbidden");
+    assert_mentions(refusal(agent.find(CLUSTER, "b").await), "forbidden");
+    let edit = json!({"spec": {"deleteOption": {"propagationPolicy": "Orphan"}}});
+    assert_mentions(refusal(agent.patch(WORK, "a/w", edit).await), "only the status and finalizers");
+    world.fleet.settle().await?;
+    let mut own = agent.get(CLUSTER, "a").await?;
+    own["metadata"]["labels"] = json!({"env": "prod"});
+    let relabelled = agent.of(CLUSTER).await?.replace(&hub_core::Key::named("a"), &own).await;
+    assert_mentions(refusal(relabelled.map_err(Into::into)), "only the status of its cluster");
+
+    // What the hub gave is put back when it is edited or deleted.
+    let role = format!("{RBAC}:a");
+    let rules = world.hub.get("ClusterRole", &role).await?["rules"].clone();
+    world.hub.patch("ClusterRole", &role, json!({"rules": []})).await?;
+    world.hub.wait_for("ClusterRole", &role, |role| role["rules"] == rules).await?;
+    for (kind, name) in
+        [("RoleBinding", format!("a/{RBAC}:a:work")), ("Lease", "a/managed-cluster-lease".to_owned())]
+    {
+        let uid = world.hub.get(kind, &name).await?["metadata"]["uid"].clone();
+        world.hub.delete(kind, &name).await?;
+        world.hub.wait_for(kind, &name, |object| object["metadata"]["uid"] != uid).await?;
+    }
+    Ok(())
+}
