@@ -11,7 +11,7 @@ demo: tools
 	cargo run --locked --bin testbed -- demo $(if $(filter-out 0,$(KEEP)),--keep)
 
 test: tools build
-	cargo test --workspace --locked
+	cargo test --workspace --locked --no-fail-fast
 
 lint:
 	cargo fmt --all --check

@@ -29,7 +29,7 @@ fn translate(path: &str) -> Option<String> {
                     standard.push_str("..");
                 }
                 let mut name = String::new();
-                while let Some(next) = rest.next_if(|next| !matches!(next, '.' | '[')) {
+                while let Some(next) = rest.next_if(|next| !matches!(next, '.' | '[' | ']')) {
                     name.push(if next == '\\' { rest.next()? } else { next });
                 }
                 match name.as_str() {
