@@ -1005,6 +1005,9 @@ spec:
                     observedResourceIndex:
                       description: The revision that this cluster has been given.
                       type: string
+                    offline:
+                      description: Whether the cluster cannot act now. It then gets nothing new and loses nothing.
+                      type: boolean
                   type: object
                 type: array
               selectedResources:
@@ -2048,6 +2051,9 @@ spec:
                     observedResourceIndex:
                       description: The revision that this cluster has been given.
                       type: string
+                    offline:
+                      description: Whether the cluster cannot act now. It then gets nothing new and loses nothing.
+                      type: boolean
                   type: object
                 type: array
               selectedResources:

@@ -5,6 +5,7 @@
 //! - `work` applies ManifestWorks, and keeps them applied.
 
 mod identity;
+mod quantity;
 mod report;
 mod work;
 
@@ -56,7 +57,8 @@ pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
 
     report::setup(runtime, &hub, &cluster, claims)?;
     work::setup(runtime, &hub, &cluster, &credentials, records);
-    runtime.spawn(identity.keep_fresh(hub, credentials));
+    // Also on a standby, whose watches would freeze when its certificate expired.
+    runtime.spawn_now(identity.keep_fresh(hub, credentials));
     Ok(())
 }
 

@@ -24,7 +24,7 @@ pub enum Error {
     /// The API server answered with an error.
     #[error("{}", .0.message)]
     Api(Box<Status>),
-    /// No answer came, so a write may or may not have happened.
+    /// No usable answer came. A write may or may not have happened.
     #[error("{0}")]
     Transport(String),
     /// The caches are behind, or something else is under way. The next attempt may well succeed.

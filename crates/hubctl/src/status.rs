@@ -146,7 +146,7 @@ fn cluster_row(entry: &ClusterStatus) -> [String; 4] {
     let last = entry.report.conditions.last();
     let state = last.map_or("", |last| match (last.type_.as_str(), last.status) {
         _ if last.reason == "Draining" => "Draining",
-        _ if last.message.starts_with("offline") => "Offline",
+        _ if entry.offline => "Offline",
         ("Scheduled", _) => "Not chosen",
         ("RolloutStarted", _) => "Waiting",
         ("Available", Truth::True) => "Available",

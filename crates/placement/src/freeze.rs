@@ -1,39 +1,50 @@
 //! Writes snapshots.
 
+use std::sync::Arc;
+
 use base64::Engine;
 use hub_core::api::placement::{
     CLUSTER_COUNT_ANNOTATION, GENERATION_ANNOTATION, LATEST_LABEL, PARENT_LABEL, PART_COUNT_ANNOTATION,
     POLICY_INDEX_LABEL, Policy, PolicySnapshotSpec, RESOURCE_HASH_ANNOTATION, RESOURCE_INDEX_LABEL,
 };
-use hub_core::records::{Binding, Revision, SnapshotPart, latest_policy};
+use hub_core::records::{Binding, Revision, SnapshotPart, latest_policy, latest_revision};
 use hub_core::{Cached, Collection, Key, Meta, Result};
 use serde_json::{Value, json};
 
 use crate::Caches;
-use crate::selection::Selection;
+use crate::selection::{Body, Selection};
 
 /// Leaves room under etcd's limit of 1.5 MiB. A larger object gets a part of its own.
 const PART_BYTES: usize = 800 * 1024;
 const SUBINDEX_ANNOTATION: &str = "kubernetes-fleet.io/subindex-of-resource-snapshot";
 
 impl Caches {
-    /// Whether a binding names a later revision, which someone must have deleted.
-    pub fn is_superseded(&self, placement: &Key, head: &Cached<SnapshotPart>) -> bool {
-        self.highest_in_bindings(placement, revision_index) > head.record().ok().map(|part| part.index)
+    /// Whether the revision with this head can go on being the newest. It cannot if someone has edited it,
+    /// deleted a part of it, or deleted a later one that a binding names.
+    pub fn is_sound(&self, placement: &Key, head: &Cached<SnapshotPart>) -> bool {
+        let Ok(&SnapshotPart { index, parts, .. }) = head.record() else { return false };
+        let stored = self.revisions.children_of(placement);
+        let intact = stored
+            .iter()
+            .filter(|part| part.meta.generation == 1 && part.record().is_ok_and(|part| part.index == index));
+        parts == Some(intact.count()) && self.highest_in_bindings(placement, revision_index) <= Some(index)
     }
 
     /// Writes the selection as the next revision, and returns its head. The head comes last, so a revision
     /// that has one is complete.
     pub async fn write_revision(&self, placement: &Meta, selection: &Selection) -> Result<Meta> {
         let stored = self.revisions.children_of(&placement.key);
-        let highest = stored.iter().filter_map(|part| Some(part.record().ok()?.index)).max();
+        let highest = latest_revision(&stored)?.map(Cached::record).transpose()?.map(|head| head.index);
+        // An earlier attempt may have stopped before its head.
+        for part in stored.iter().filter(|part| part.record().is_ok_and(|part| Some(part.index) > highest)) {
+            self.revisions.delete(&part.meta).await?;
+        }
         let index = next(highest, self.highest_in_bindings(&placement.key, revision_index));
         let revision = Revision { placement: &placement.key.name, index };
-        let parts = split(&selection.objects, |body| body.json.get().len());
+        let parts = split(&selection.objects, |body| body.bytes);
 
         let write = async |name: String, objects: &[_], labels: Value, annotations: Value| {
-            let objects: Vec<_> =
-                objects.iter().map(|body: &std::sync::Arc<crate::selection::Body>| &body.json).collect();
+            let objects: Vec<_> = objects.iter().map(|body: &Arc<Body>| &body.json).collect();
             let mut snapshot = self.child(self.revisions.live(), placement, &name, labels, annotations);
             snapshot["metadata"]["labels"][RESOURCE_INDEX_LABEL] = json!(index.to_string());
             snapshot["spec"] = json!({"selectedResources": objects});

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hub_core::api::placement::LATEST_LABEL;
 use hub_core::records::Revision;
-use hub_core::{Cache, Error, Key, Meta, Next, Reconciler, Record, Result};
+use hub_core::{Cache, Key, Meta, Next, Reconciler, Record, Result};
 use serde_json::json;
 
 use crate::{Caches, FINALIZER};
@@ -61,9 +61,7 @@ impl History {
         if !placement.has_finalizer(FINALIZER) || !caches.bindings.children_of(key).is_empty() {
             return Ok(());
         }
-        if caches.placements.refresh(key).await?.is_none_or(|live| live.meta.uid != placement.uid) {
-            return Err(Error::NotYet("the placement has been replaced".to_owned()));
-        }
+        caches.placements.confirm(placement).await?;
         for snapshot in caches.policies.children_of(key) {
             caches.policies.delete(&snapshot.meta).await?;
         }

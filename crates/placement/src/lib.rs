@@ -23,8 +23,10 @@ use hub_core::api::placement::{
     ClusterResourceBinding, ClusterResourcePlacement, ClusterResourceSnapshot,
     ClusterSchedulingPolicySnapshot, ObjectRef, PlacementSpec, PlacementStatus,
 };
-use hub_core::records::{Cluster, PolicySnapshot, SnapshotPart, Standing};
-use hub_core::{Cache, Change, Key, Object, Program, Record, Refusal, Runtime, Scope, parse_duration};
+use hub_core::records::{Cluster, PolicySnapshot, Revision, SnapshotPart, Standing};
+use hub_core::{
+    Cache, Cached, Change, Key, Object, Program, Record, Refusal, Runtime, Scope, parse_duration,
+};
 use parking_lot::Mutex;
 
 use history::History;
@@ -108,26 +110,30 @@ pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
         (runtime.queue("snapshots"), runtime.queue("status"), runtime.queue("history"));
 
     caches.placements.on_change(snapshots.on(|queue, change: &Change<StoredPlacement>| {
-        let generation =
-            |side: &Option<Arc<hub_core::Cached<_>>>| side.as_ref().map(|cached| cached.meta.generation);
+        let generation = |side: &Option<Arc<Cached<_>>>| side.as_ref().map(|cached| cached.meta.generation);
         if change.affects(|_| ()) || generation(&change.old) != generation(&change.new) {
             queue.add(change.key.clone());
         }
     }));
     caches.policies.on_change(snapshots.on(|queue, change| queue.add_parents(change)));
-    caches.revisions.on_change(snapshots.on(|queue, change| queue.add_parents(change)));
+    let revisions = caches.revisions.clone();
+    caches.revisions.on_change(snapshots.on(move |queue, change: &Change<SnapshotPart>| {
+        // The parts of a revision that failed before its head must not cut the backoff short.
+        let has_head = |part: &Cached<SnapshotPart>| {
+            let (Some(placement), Ok(part)) = (&part.parent, part.record()) else { return true };
+            let head = Revision { placement: &placement.name, index: part.index }.head_name();
+            part.head_hash.is_some() || revisions.get(&placement.sibling(&head)).is_some()
+        };
+        if change.sides().any(has_head) {
+            queue.add_parents(change);
+        }
+    }));
 
     caches.placements.on_change(status.on_own_change());
     caches.policies.on_change(status.on(|queue, change| queue.add_parents(change)));
     caches.bindings.on_change(status.on(|queue, change| queue.add_parents(change)));
-    let (waker, bindings) = (status.clone(), caches.bindings.clone());
-    Standing::on_change(&caches.clusters, move |cluster| {
-        bindings
-            .on_cluster(cluster)
-            .iter()
-            .filter_map(|binding| binding.parent.clone())
-            .for_each(|key| waker.add(key));
-    });
+    let waker = status.clone();
+    Standing::on_change(&caches.clusters, &caches.bindings, move |binding| waker.add_parent(binding));
 
     caches.placements.on_change(history.on_own_change());
     caches.policies.on_change(history.on(|queue, change| queue.add_parents(change)));

@@ -86,7 +86,7 @@ impl Snapshotter {
             self.selector.select(&placement.key, &spec.resource_selectors, &mut memory.bodies).await?;
         let parts = self.caches.revisions.children_of(&placement.key);
         let newest = latest_revision(&parts)?;
-        let head = match newest.filter(|head| !self.caches.is_superseded(&placement.key, head)) {
+        let head = match newest.filter(|head| self.caches.is_sound(&placement.key, head)) {
             Some(head) if head.record()?.head_hash.as_ref() == Some(&selection.hash) => head.meta.clone(),
             usable => {
                 // The policy waits too: its new clusters must not get the objects that the same edit dropped.

@@ -25,12 +25,14 @@ impl Registration {
         if !CLUSTER_FINALIZERS.iter().any(|finalizer| meta.has_finalizer(finalizer)) {
             return Ok(());
         }
-        if self.clusters.refresh(&meta.key).await?.is_none_or(|live| live.meta.uid != meta.uid) {
-            return Err(Error::NotYet("the cluster has been replaced".to_owned()));
-        }
+        self.clusters.confirm(meta).await?;
         let name = &*meta.key.name;
         self.revoke_membership(name).await?;
-        let works = self.works().list(&Scope::namespace(name)).await?;
+        let works = match self.works().list(&Scope::namespace(name)).await {
+            // The CRD is gone, and its objects with it.
+            Err(error) if error.is_not_found() => Vec::new(),
+            listed => listed?,
+        };
         for work in next_to_delete(&works) {
             self.works().delete_any_version(&work.to_meta()).await?;
         }
@@ -66,9 +68,7 @@ impl Registration {
     pub async fn end_work_rights(&self, cluster: &str) -> Result<()> {
         let binding = rbac::work_binding(cluster);
         self.bindings.revoke(&binding).await?;
-        if !self.works().list(&Scope::namespace(cluster)).await?.is_empty()
-            && self.must_wait_for_works(cluster)
-        {
+        if self.works().has_any(&Scope::namespace(cluster)).await? && self.must_wait_for_works(cluster) {
             return Err(Error::NotYet(format!("works remain in the namespace {cluster}")));
         }
         self.bindings.release(&binding).await

@@ -47,14 +47,8 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
     rollout.policies.on_change(queue.on(|queue, change| queue.add_parents(change)));
     rollout.revisions.on_change(queue.on(|queue, change| queue.add_parents(change)));
     rollout.bindings.on_change(queue.on(|queue, change| queue.add_parents(change)));
-    let (waker, bindings) = (queue.clone(), rollout.bindings.clone());
-    Standing::on_change(&rollout.clusters, move |cluster| {
-        bindings
-            .on_cluster(cluster)
-            .iter()
-            .filter_map(|binding| binding.parent.clone())
-            .for_each(|key| waker.add(key));
-    });
+    let waker = queue.clone();
+    Standing::on_change(&rollout.clusters, &rollout.bindings, move |binding| waker.add_parent(binding));
     runtime.control(queue, &rollout.placements.clone(), Arc::new(rollout));
     Ok(())
 }

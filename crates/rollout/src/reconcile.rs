@@ -29,14 +29,16 @@ impl Reconciler for Rollout {
             Ok(Pair { binding, deleting: cached.meta.deleting, standing })
         });
         let pairs: Vec<Pair> = pairs.collect::<Result<_>>()?;
-        let goal = Goal { spec, policy_snapshot: &policy.meta.key.name, revision: &revision.meta.key.name };
+        let goal = Goal {
+            spec,
+            policy_snapshot: &policy.meta.key.name,
+            scheduled: policy.record()?.chosen_count(),
+            revision: &revision.meta.key.name,
+        };
         let plan = plan::plan(&goal, &pairs, Timestamp::now());
 
         if plan.steps.iter().any(|(_, step)| *step == Step::Remove) {
-            let live = self.placements.refresh(key).await?.map(|live| (live.meta.uid, live.meta.generation));
-            if live != Some((placement.meta.uid.clone(), placement.meta.generation)) {
-                return Err(Error::NotYet("the placement has changed".to_owned()));
-            }
+            self.placements.confirm(&placement.meta).await?;
         }
         let writes =
             plan.steps.iter().map(|&(at, step)| self.take(step, &goal, &bindings[at].meta, pairs[at]));

@@ -118,14 +118,7 @@ impl Scheduler {
     async fn remove_all(&self, placement: &Meta, bindings: &[Arc<Cached<Binding>>]) -> Result<()> {
         let remaining: Vec<_> = bindings.iter().filter(|binding| !binding.meta.deleting).collect();
         if !remaining.is_empty() {
-            if self
-                .placements
-                .refresh(&placement.key)
-                .await?
-                .is_none_or(|live| live.meta.uid != placement.uid)
-            {
-                return Err(Error::NotYet("the placement has been replaced".to_owned()));
-            }
+            self.placements.confirm(placement).await?;
             return write_all(
                 remaining.into_iter().map(|binding| self.bindings.delete(&binding.meta)).collect(),
             )
@@ -134,13 +127,7 @@ impl Scheduler {
         if !bindings.is_empty() || !placement.has_finalizer(PLACEMENT_FINALIZER) {
             return Ok(());
         }
-        if !self
-            .bindings
-            .live()
-            .list(&Scope::label_equals(PARENT_LABEL, &placement.key.name))
-            .await?
-            .is_empty()
-        {
+        if self.bindings.live().has_any(&Scope::label_equals(PARENT_LABEL, &placement.key.name)).await? {
             return Err(Error::NotYet("a binding is not in the cache yet".to_owned()));
         }
         self.placements.remove_finalizers(placement, &[PLACEMENT_FINALIZER]).await

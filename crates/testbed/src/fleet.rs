@@ -128,8 +128,8 @@ impl Member {
             .objects
             .apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": AGENT_NAMESPACE}}))
             .await?;
+        plane.kubectl(&["apply", "--validate=false", "-f", "crds/member"]).await?.ok()?;
         for crd in crds::member() {
-            plane.objects.apply(&json!(crd)).await?;
             plane.objects.of(&crd.spec.names.kind).await?;
         }
         Ok(Self { agent: None, node: SimulatedNode::start(&plane.objects).await?, plane })

@@ -77,6 +77,20 @@ impl Objects {
         }
     }
 
+    /// Replaces the spec as a whole. An apply would keep what was under a field that it sets to `{}`.
+    pub async fn replace_spec(&self, manifest: &Value) -> anyhow::Result<()> {
+        let object = ObjectRef::of(manifest);
+        let (objects, key) = (self.of(&object.kind).await?, Key::within(&object.namespace, &object.name));
+        eventually(&format!("{object} is replaced"), async || {
+            let seen = objects.get(&key).await?.context("it does not exist")?.to_meta();
+            Ok(objects
+                .set_fields(&seen, vec![("/spec".to_owned(), manifest["spec"].clone())])
+                .await
+                .map(drop)?)
+        })
+        .await
+    }
+
     /// Starts the deletion, without waiting for finalizers.
     pub async fn delete(&self, kind: &str, name: &str) -> anyhow::Result<()> {
         let objects = self.of(kind).await?;

@@ -9,7 +9,7 @@ use hub_core::api::work::{
     ManifestConfig, ManifestWorkSpec, ResourceIdentifier, ServerSideApply, UpdateStrategy, UpdateType,
     Workload,
 };
-use hub_core::records::{Revision, load_revision};
+use hub_core::records::{Revision, load_revision, stored_size};
 use hub_core::{Catalog, Collection, Discovery, Key, Refusal, Result, hash};
 use kube::core::{ApiResource, GroupVersionKind};
 use parking_lot::Mutex;
@@ -56,7 +56,7 @@ fn prepare(manifests: Vec<Value>, catalog: &Catalog) -> Result<Vec<Item>, Refusa
         };
         Ok(Item {
             id,
-            bytes: manifest.to_string().len(),
+            bytes: stored_size(&manifest.to_string()),
             hash: hash::of_json(&(&manifest, &config)),
             manifest,
             config,

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use hub_core::api::placement::{ApplyType, PARENT_LABEL};
-use hub_core::api::work::ManifestWork;
+use hub_core::api::work::{ManifestWork, RENDERING_ANNOTATION};
 use hub_core::records::{Binding, Revision};
-use hub_core::{Cached, Error, Key, Meta, Refusal, Result};
+use hub_core::{Cached, Key, Meta, Refusal, Result};
 use serde_json::json;
 
 use crate::content::{self, Item};
-use crate::work::{self, BINDING_LABEL, RENDERING_ANNOTATION, Rendering, Work};
+use crate::pack::ObjectId;
+use crate::work::{self, BINDING_LABEL, Rendering, Work};
 use crate::{Workgen, pack};
 
 const INDEX_LABEL: &str = "kubernetes-fleet.io/parent-resource-snapshot-index";
@@ -48,8 +49,16 @@ impl<'a> Order<'a> {
 
     /// The work's rendering, if it is of this order.
     fn rendering_of<'w>(&self, work: &'w Cached<Work>) -> Option<&'w Rendering> {
-        let rendering = work.record().ok()?.rendering.as_ref().filter(|_| !work.meta.deleting)?;
-        (&*rendering.snapshot == self.snapshot && rendering.force == self.force).then_some(rendering)
+        let rendering = work.record().ok()?.rendering.as_ref()?;
+        let source = (&rendering.binding, &*rendering.snapshot, rendering.force);
+        (source == (&self.binding.uid, self.snapshot, self.force)).then_some(rendering)
+    }
+
+    fn number_of(&self, work: &Cached<Work>) -> Result<u32, Refusal> {
+        let foreign = || {
+            Refusal::new("ForeignWork", format!("the work {} carries this binding's label", work.meta.key))
+        };
+        work::number(&self.placement.name, &work.meta.key.name).ok_or_else(foreign)
     }
 
     fn labels(&self) -> [(&'static str, String); 3] {
@@ -83,25 +92,30 @@ impl Workgen {
 
     /// Writes what can be written now. A change in one of the works brings the next step.
     pub async fn deliver(&self, order: &Order<'_>) -> Result<()> {
-        let works = self.works_of(&order.binding.key);
-        // An object must not be put into one work while another is deleting it.
-        if order.is_fulfilled_by(&works, false) || works.iter().any(|work| work.meta.deleting) {
+        let (going, works): (Vec<_>, Vec<_>) =
+            self.works_of(&order.binding.key).into_iter().partition(|work| work.meta.deleting);
+        if order.is_fulfilled_by(&works, false) {
             return Ok(());
         }
         let items = self.contents.get(&order.placement.sibling(order.snapshot)).await?;
         let (mut existing, mut held) = (BTreeMap::new(), BTreeMap::new());
         for work in &works {
-            let foreign = || {
-                Refusal::new(
-                    "ForeignWork",
-                    format!("the work {} carries this binding's label", work.meta.key),
-                )
-            };
-            let number = work::number(&order.placement.name, &work.meta.key.name).ok_or_else(foreign)?;
-            existing.insert(number, &**work);
-            held.insert(number, &*work.record()?.objects);
+            existing.insert(order.number_of(work)?, &**work);
+            held.insert(order.number_of(work)?, &*work.record()?.objects);
         }
-        let packing = pack::pack(&held, &items.iter().map(|item| (item.id, item.bytes)).collect::<Vec<_>>());
+        let mut taken = Vec::new();
+        for work in &going {
+            // An object must not be put into one work while another is deleting it.
+            let is_wanted_back = |id: &ObjectId| {
+                items.iter().any(|item| item.id == *id) && !held.values().any(|ids| ids.contains(id))
+            };
+            if work.record()?.objects.iter().any(is_wanted_back) {
+                return Ok(());
+            }
+            taken.push(order.number_of(work)?);
+        }
+        let packing =
+            pack::pack(&held, &taken, &items.iter().map(|item| (item.id, item.bytes)).collect::<Vec<_>>());
         let parts: BTreeMap<u32, Vec<&Item>> = packing
             .into_iter()
             .map(|(number, positions)| (number, positions.iter().map(|at| &items[*at]).collect()))
@@ -112,17 +126,18 @@ impl Workgen {
         }
         let homes: HashMap<_, _> =
             parts.iter().flat_map(|(number, part)| part.iter().map(move |item| (item.id, number))).collect();
-        let has_taken_over = |number: &u32| {
+        // By object, since the rest of its new work may need something that the old work is yet to bring.
+        let has_taken_over = |number: &u32, id: ObjectId| {
             existing.get(number).is_some_and(|work| {
                 order.rendering_of(work).is_some()
-                    && work.record().is_ok_and(|work| work.verdict.is_applied())
+                    && work.record().is_ok_and(|work| work.verdict.has_applied(id))
             })
         };
         // Backwards, so that a Namespace, which comes first, is the last to go.
         for (number, work) in existing.iter().rev() {
-            let mut new_homes =
-                work.record()?.objects.iter().filter_map(|id| homes.get(id)).filter(|home| **home != number);
-            if !new_homes.all(|home| has_taken_over(home)) {
+            let may_go =
+                |id: &ObjectId| homes.get(id).is_none_or(|home| *home == number || has_taken_over(home, *id));
+            if !work.record()?.objects.iter().all(may_go) {
                 continue;
             }
             match parts.get(number) {
@@ -188,17 +203,19 @@ impl Workgen {
     }
 
     async fn delete_emptied(&self, order: &Order<'_>, work: &Cached<Work>) -> Result<()> {
-        let live = self.bindings.refresh(&order.binding.key).await?;
-        if live.is_none_or(|live| {
-            (live.meta.uid, live.meta.generation) != (order.binding.uid.clone(), order.binding.generation)
-        }) {
-            return Err(Error::NotYet("the binding has changed".to_owned()));
-        }
-        self.works.delete(&work.meta).await
+        self.bindings.confirm(order.binding).await?;
+        self.delete_with_objects(&work.meta).await
     }
 }
 
 fn rendering(order: &Order, part: &[&Item], works: usize, generation: i64) -> Rendering {
     let content = content::spec_hash(part, order.force);
-    Rendering { snapshot: order.snapshot.into(), force: order.force, works, content, generation }
+    Rendering {
+        binding: order.binding.uid.clone(),
+        snapshot: order.snapshot.into(),
+        force: order.force,
+        works,
+        content,
+        generation,
+    }
 }

@@ -21,6 +21,7 @@ use hub_core::api::placement::{ClusterResourceBinding, ClusterResourcePlacement,
 use hub_core::api::work::ManifestWork;
 use hub_core::records::{Cluster, Standing};
 use hub_core::{Cache, Collection, Key, NoFlags, Program, Runtime, Scope};
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use parking_lot::Mutex;
 
 use content::Contents;
@@ -34,6 +35,7 @@ struct Workgen {
     works: Cache<Work>,
     clusters: Cache<Cluster>,
     placements: Collection,
+    crds: Collection,
     contents: Arc<Contents>,
     /// For each binding with no status at its generation yet: that generation, and since when.
     unreported: Mutex<HashMap<Key, (i64, Instant)>>,
@@ -46,15 +48,16 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
         works: runtime.watch(client.of::<ManifestWork>(), Scope::with_label(BINDING_LABEL))?,
         clusters: runtime.watch(client.of::<ManagedCluster>(), Scope::default())?,
         placements: client.of::<ClusterResourcePlacement>(),
+        crds: client.of::<CustomResourceDefinition>().metadata_only(),
         contents: Arc::new(Contents::new(client.of::<ClusterResourceSnapshot>(), runtime.discovery.clone())),
         unreported: Mutex::default(),
     };
     let queue = runtime.queue("workgen");
     workgen.bindings.on_change(queue.on_own_change());
     workgen.works.on_change(queue.on(|queue, change| queue.add_parents(change)));
-    let (waker, bindings) = (queue.clone(), workgen.bindings.clone());
-    Standing::on_change(&workgen.clusters, move |cluster| {
-        bindings.on_cluster(cluster).iter().for_each(|binding| waker.add(binding.meta.key.clone()));
+    let waker = queue.clone();
+    Standing::on_change(&workgen.clusters, &workgen.bindings, move |binding| {
+        waker.add(binding.meta.key.clone())
     });
     runtime.spawn(workgen.contents.clone().expire_unused());
     runtime.control(queue, &workgen.bindings.clone(), Arc::new(workgen));

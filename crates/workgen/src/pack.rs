@@ -43,8 +43,12 @@ impl Load {
 }
 
 /// Assigns `objects`, each with its size, to numbered works, given what those hold now. Each work's objects
-/// are named by their positions, in order.
-pub fn pack(held: &BTreeMap<u32, &[ObjectId]>, objects: &[(ObjectId, usize)]) -> BTreeMap<u32, Vec<usize>> {
+/// are named by their positions, in order. The numbers in `taken` are those of works being deleted.
+pub fn pack(
+    held: &BTreeMap<u32, &[ObjectId]>,
+    taken: &[u32],
+    objects: &[(ObjectId, usize)],
+) -> BTreeMap<u32, Vec<usize>> {
     // Halfway through a move two works hold the object. The higher number wins.
     let homes: HashMap<ObjectId, u32> =
         held.iter().flat_map(|(work, ids)| ids.iter().map(|id| (*id, *work))).collect();
@@ -59,7 +63,8 @@ pub fn pack(held: &BTreeMap<u32, &[ObjectId]>, objects: &[(ObjectId, usize)]) ->
         }
     }
     for (position, bytes, lowest) in homeless {
-        (lowest..=u32::MAX).find(|work| loads.entry(*work).or_default().take(position, bytes));
+        (lowest..=u32::MAX)
+            .find(|work| !taken.contains(work) && loads.entry(*work).or_default().take(position, bytes));
     }
     let sorted = |mut load: Load| {
         load.positions.sort_unstable();
@@ -82,7 +87,7 @@ mod tests {
         let objects: Vec<_> = objects.iter().map(|(id, kib)| (ObjectId(*id), kib * 1024)).collect();
         let held = before.iter().map(|(work, ids)| (*work, ids.as_slice())).collect();
         let ids = |positions: Vec<usize>| positions.iter().map(|at| objects[*at].0).collect();
-        pack(&held, &objects).into_iter().map(|(work, positions)| (work, ids(positions))).collect()
+        pack(&held, &[], &objects).into_iter().map(|(work, positions)| (work, ids(positions))).collect()
     }
 
     fn spelled(works: &Works) -> Vec<(u32, Vec<u64>)> {
@@ -93,6 +98,11 @@ mod tests {
     fn a_large_object_travels_alone() {
         let works = repack(&Works::new(), &[(1, 1), (2, 900), (3, 1)]);
         assert_eq!(spelled(&works), [(0, vec![1, 3]), (1, vec![2])]);
+    }
+
+    #[test]
+    fn a_work_that_is_being_deleted_gets_nothing() {
+        assert_eq!(pack(&BTreeMap::new(), &[0], &[(ObjectId(1), 1)]), [(1, vec![0])].into());
     }
 
     #[test]

@@ -50,7 +50,8 @@ impl Workgen {
             Ok(())
         };
 
-        let works = self.works_of(&meta.key);
+        let mut works = self.works_of(&meta.key);
+        works.retain(|work| !work.meta.deleting);
         let verdicts = works.iter().map(|work| Ok(&work.record()?.verdict)).collect::<Result<Vec<_>>>()?;
         let refused = verdicts.iter().any(|verdict| matches!(verdict, Verdict::Refused(_)));
         let delivery = match &written {

@@ -60,11 +60,24 @@ impl Record for ReportedBinding {
 }
 
 impl ReportedBinding {
-    /// The status for `delivery`, or None if that is the stored one.
+    /// The status for `delivery`, or None if there is nothing to write.
     ///
     /// Transition times start afresh with each revision. The rollout times untrackable objects by them.
     pub fn new_status(&self, delivery: &Delivery, generation: i64, now: Timestamp) -> Option<BindingStatus> {
         let (reached, last, failed_placements) = furthest_stage(delivery);
+        // After an edit that leaves the revision alone, a cluster goes on serving it. Calling it pending just
+        // because its agent is slow would let the rollout update it for free.
+        let was_available = self
+            .transitions
+            .iter()
+            .any(|(stage, status, _)| (*stage, *status) == (Stage::Available, Truth::True));
+        if self.binding.progress == Progress::Unreported
+            && self.same_revision
+            && was_available
+            && last.status == Truth::Unknown
+        {
+            return None;
+        }
         let passed = Stage::DELIVERY
             .into_iter()
             .take_while(|stage| *stage < reached)
@@ -200,6 +213,15 @@ mod tests {
         assert_eq!(progress(vec![&ready, &Verdict::Unseen]), Progress::Pending);
         assert_eq!(progress(vec![&ready, &Verdict::Unready(Vec::new())]), Progress::Pending);
         assert_eq!(progress(vec![&Verdict::Unseen, &Verdict::Refused(Vec::new())]), Progress::Failed);
+    }
+
+    #[test]
+    fn a_slow_agent_does_not_make_a_serving_revision_pending() {
+        let ready = Delivery::Written(vec![&Verdict::Ready { trackable: true }]);
+        let serving = stored("old", &BindingStatus::default()).new_status(&ready, 1, at(0)).unwrap();
+        let slow = Delivery::Written(vec![&Verdict::Unseen]);
+        assert_eq!(stored("old", &serving).new_status(&slow, 2, at(9)), None);
+        assert!(stored("new", &serving).new_status(&slow, 2, at(9)).is_some());
     }
 
     #[test]

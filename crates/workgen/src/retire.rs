@@ -1,7 +1,7 @@
 //! Removes the works of a deleted binding, or of a cluster that leaves.
 
-use hub_core::api::placement::{DeletePropagation, WORK_FINALIZER};
-use hub_core::api::work::{CLEANUP_FINALIZER, PropagationPolicy};
+use hub_core::api::placement::{DeletePropagation, PARENT_LABEL, WORK_FINALIZER};
+use hub_core::api::work::{CLEANUP_FINALIZER, DELETE_ORDER_ANNOTATION, PropagationPolicy};
 use hub_core::records::{Placement, Standing};
 use hub_core::{Error, Key, Meta, Record, Result, Scope};
 use serde_json::json;
@@ -45,12 +45,15 @@ impl Workgen {
         // Everything that decides between deleting and keeping is read live.
         let member = self.clusters.refresh(&Key::named(cluster)).await?;
         let leaving = Standing::of(member.as_ref()) == Standing::Leaving;
+        if member.as_ref().is_some_and(|member| member.meta.deleting) {
+            self.outlast_other_works(cluster).await?;
+        }
         let our_agent = member.is_some_and(|member| member.record().is_ok_and(|member| member.has_our_agent));
         let deleted = self.bindings.refresh(&binding.key).await?.is_some_and(|live| live.meta.deleting);
         if !leaving && !deleted {
             return Err(Error::NotYet("the caches are behind".to_owned()));
         }
-        let keep = leaving || self.is_abandoning(placement).await?;
+        let keep = leaving || self.is_uninstalling().await? || self.is_abandoning(placement).await?;
 
         // Backwards, so that a Namespace, which comes first, is the last to go.
         works.sort_by_key(|work| work::number(&placement.name, &work.meta.key.name));
@@ -63,12 +66,44 @@ impl Workgen {
                 }
                 Step::Wait => {}
                 Step::Delete => {
-                    self.works.delete(&work.meta).await?;
+                    if keep {
+                        self.works.delete(&work.meta).await?;
+                    } else {
+                        self.delete_with_objects(&work.meta).await?;
+                    }
                     tracing::info!(work = %work.meta.key, objects_stay = keep, "work deleted");
                 }
             }
         }
         Ok(())
+    }
+
+    /// Deletes a work, after telling the agent that this deletion is meant.
+    pub async fn delete_with_objects(&self, work: &Meta) -> Result<()> {
+        let order =
+            json!({"metadata": {"annotations": {DELETE_ORDER_ANNOTATION: work.generation.to_string()}}});
+        self.works.delete(&self.works.merge(work, order).await?).await
+    }
+
+    /// A leaving cluster's hand-written works are deleted with their objects. One of those may be a Namespace
+    /// that a placement delivered into, and the agent spares it only while the placement's work is there.
+    async fn outlast_other_works(&self, cluster: &str) -> Result<()> {
+        let all = self.works.live().clone().metadata_only().list(&Scope::namespace(cluster)).await?;
+        match all.iter().find(|work| work.label(PARENT_LABEL).is_none()) {
+            Some(other) => Err(Error::NotYet(format!("the work {} has to go first", other.key()))),
+            None => Ok(()),
+        }
+    }
+
+    /// Deleting a CRD deletes all its objects, and nobody means the members' workloads by that.
+    async fn is_uninstalling(&self) -> Result<bool> {
+        for kind in [self.placements.kind(), self.bindings.live().kind()] {
+            let crd = self.crds.get(&Key::named(&format!("{}.{}", kind.plural, kind.group))).await?;
+            if crd.is_none_or(|crd| crd.is_deleting()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     async fn is_abandoning(&self, placement: &Key) -> Result<bool> {
@@ -85,7 +120,7 @@ impl Workgen {
             namespace: Some(cluster.to_owned()),
             ..Scope::label_equals(BINDING_LABEL, &binding.key.name)
         };
-        if !self.works.live().list(&scope).await?.is_empty() {
+        if self.works.live().has_any(&scope).await? {
             return Err(Error::NotYet("a work is not in the cache yet".to_owned()));
         }
         self.contents.forget(placement);

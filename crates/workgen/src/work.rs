@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use hub_core::api::placement::{FailedObject, ObjectRef};
 use hub_core::api::work::{
-    self, DeleteOption, ManifestStatus, ManifestWorkStatus, PropagationPolicy, ResourceMeta,
+    self, DeleteOption, ManifestStatus, ManifestWorkStatus, PropagationPolicy, RENDERING_ANNOTATION,
+    ResourceMeta,
 };
 use hub_core::conditions::{self, Condition};
 use hub_core::{Key, Object, Record, Refusal};
@@ -16,13 +17,13 @@ use crate::readiness::Rule;
 
 /// Label: the binding that a work was rendered from.
 pub const BINDING_LABEL: &str = "kubernetes-fleet.io/parent-resource-binding";
-/// Annotation: a [`Rendering`] as JSON.
-pub const RENDERING_ANNOTATION: &str = "fleethub.dev/rendering";
 
 /// What a work was rendered from, as stored on it. It lets workgen see that a work is up to date without
 /// reading the snapshot, so neither a restart nor an upgrade rewrites one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rendering {
+    /// The binding's UID. A later placement of the same name uses the same snapshot names.
+    pub binding: Box<str>,
     pub snapshot: Box<str>,
     pub force: bool,
     /// How many works the binding has at this snapshot.
@@ -62,6 +63,14 @@ pub enum Verdict {
 impl Verdict {
     pub fn is_applied(&self) -> bool {
         matches!(self, Self::Unready(_) | Self::Ready { .. })
+    }
+
+    /// Whether this one of the work's objects is applied, whatever became of the others.
+    pub fn has_applied(&self, id: ObjectId) -> bool {
+        match self {
+            Self::Refused(failures) => failures.iter().all(|failure| ObjectId::of(&failure.object) != id),
+            _ => self.is_applied(),
+        }
     }
 }
 
@@ -177,7 +186,7 @@ fn judge(manifests: &[(ObjectRef, Rule)], status: &ManifestWorkStatus, generatio
             .filter_map(|(object, _)| Some(refused(object, &lacking(object, work::APPLIED)?.message)));
         let mut failures: Vec<_> = named.collect();
         if failures.is_empty() {
-            failures.extend(manifests.first().map(|(object, _)| refused(object, &applied.message)));
+            failures.extend(manifests.iter().map(|(object, _)| refused(object, &applied.message)));
         }
         return Verdict::Refused(failures);
     }
@@ -216,7 +225,7 @@ mod tests {
 
     /// Reads a work at generation 2 that holds one object of the group apps.
     fn read(kind: &str, conditions: &[Value], report: Value) -> Work {
-        let rendering = r#"{"snapshot":"p-0-snapshot","force":true,"works":1,"content":"c","generation":1}"#;
+        let rendering = r#"{"binding":"u","snapshot":"p-0-snapshot","force":true,"works":1,"content":"c","generation":1}"#;
         let mut report = report;
         report["resourceMeta"] = json!({"ordinal": 0, "group": "apps", "kind": kind, "name": "web"});
         let work = json!({
@@ -267,7 +276,7 @@ mod tests {
     fn names_and_renderings_are_a_stored_format() {
         assert_eq!([0, 1, 2].map(|n| name("p", n)), ["p-work", "p-0", "p-1"]);
         assert_eq!(["p-work", "p-1", "q-1"].map(|work| number("p", work)), [Some(0), Some(2), None]);
-        let stored = r#"{"snapshot":"p-0-snapshot","force":true,"works":1,"content":"c","generation":1}"#;
+        let stored = r#"{"binding":"u","snapshot":"p-0-snapshot","force":true,"works":1,"content":"c","generation":1}"#;
         assert_eq!(
             serde_json::to_string(&serde_json::from_str::<Rendering>(stored).unwrap()).unwrap(),
             stored

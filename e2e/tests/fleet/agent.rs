@@ -160,6 +160,15 @@ async fn the_agent_deletes_only_what_it_recorded_and_nothing_else_wants() -> Res
     remove(&world, "two").await?;
     assert_eq!(value(&member, "shared").await?, Value::Null);
 
+    // A namespace that is dropped together with an object in it that is to stay.
+    let precious = json!({"resource": "configmaps", "namespace": "data", "name": "precious"});
+    let orphaning = json!({"deleteOption": {"propagationPolicy": "SelectivelyOrphan", "selectivelyOrphans": {"orphaningRules": [precious]}}});
+    deliver(&world, "one", &[namespace("data"), config_map("data", "precious", "1")], orphaning.clone())
+        .await?;
+    deliver(&world, "one", &[config_map("default", "other", "1")], orphaning).await?;
+    assert_eq!(member.get("Namespace", "data").await?["status"]["phase"], "Active");
+    remove(&world, "one").await?;
+
     // A slip in a manifest is not an order to delete.
     deliver(&world, "w", &[kept.clone(), dropped.clone()], json!({})).await?;
     let mut misspelt = dropped.clone();

@@ -10,6 +10,8 @@ use crate::world::{PLACEMENT, World, assert_mentions, refusal};
 #[tokio::test(flavor = "multi_thread")]
 async fn the_api_server_refuses_an_invalid_policy_by_its_cause() -> Result<()> {
     let world = World::bare(&[]).await?;
+    // The checked-in files install too, and `init` takes them over.
+    world.fleet.hub.kubectl(&["apply", "-f", "crds/hub"]).await?.ok()?;
     for _ in 0..2 {
         world.fleet.hubctl(&["init"]).await?.ok()?;
     }
@@ -80,20 +82,20 @@ async fn a_bad_edit_is_refused_in_status_loses_nothing_and_stops_no_other_placem
         (applying(json!({"type": "ReportDiff"})), unsupported, "ReportDiff"),
         (applying(json!({"whenToTakeOver": "Never"})), unsupported, "whenToTakeOver"),
     ];
-    for (round, (spec, reason, cause)) in cases.into_iter().enumerate() {
-        world.hub.apply(&placement("shop", spec)).await?;
+    for (spec, reason, cause) in cases {
+        world.hub.replace_spec(&placement("shop", spec)).await?;
         assert_eq!(world.refused("shop", cause).await?, reason);
-        world.hub.apply(&config_map("other", "settings", &round.to_string())).await?;
+        world.hub.apply(&config_map("other", "settings", cause)).await?;
         world
             .on(0)
-            .wait_for("ConfigMap", "other/settings", |settings| settings["data"]["key"] == round.to_string())
+            .wait_for("ConfigMap", "other/settings", |settings| settings["data"]["key"] == cause)
             .await?;
         assert_eq!(world.app_state(0, "shop").await?, before, "{cause}");
     }
     assert_mentions(world.fleet.hubctl(&["status", "shop", "--wait"]).await?.error()?, "whenToTakeOver");
     assert_mentions(world.fleet.hubctl(&["status", "shoe"]).await?.error()?, "there is no placement shoe");
 
-    world.hub.apply(&placement("shop", json!({"policy": {}}))).await?;
+    world.hub.replace_spec(&placement("shop", json!({"policy": {}}))).await?;
     assert_eq!(world.rolled_out("shop", 1).await?["status"]["observedResourceIndex"], "0");
     let mut large = config_map("shop", "large", "");
     large["binaryData"] = json!({"blob": STANDARD.encode(vec![0; 1_000_000])});

@@ -7,7 +7,7 @@ use hub_core::{Client, load_config};
 use serde_json::{Value, json};
 use testbed::{AGENT_NAMESPACE, Objects, condition, until};
 
-use crate::manifests::{cluster, config_map, requiring, work};
+use crate::manifests::{cluster, config_map, namespace, requiring, work};
 use crate::world::{BINDING, CLUSTER, PLACEMENT, WORK, World, assert_mentions, refusal, text};
 
 const REQUEST: &str = "CertificateSigningRequest";
@@ -82,6 +82,8 @@ async fn a_silent_member_loses_nothing_holds_up_nothing_and_catches_up() -> Resu
         "a: offline",
     );
 
+    assert_mentions(world.fleet.hubctl(&["status", "shop"]).await?.ok()?, "a         0          Offline");
+
     // A policy edit that still wants it, one that does not, and a new version.
     world
         .hub
@@ -123,17 +125,16 @@ async fn a_member_that_leaves_keeps_its_workloads_and_is_replaced() -> Result<()
             1,
         )
         .await?;
-    world.hub.apply(&work("by-hand", &[config_map("default", "by-hand", "1")], json!({}))).await?;
+    // It holds a Namespace that a placement delivers into, and must not take that with it.
+    let adopt = json!({"resourceIdentifier": {"resource": "namespaces", "name": "shop"}, "updateStrategy": {"type": "CreateOnly"}});
+    let by_hand = [config_map("default", "by-hand", "1"), namespace("shop")];
+    world.hub.apply(&work("by-hand", &by_hand, json!({"manifestConfigs": [adopt]}))).await?;
     world.hub.wait_for_condition(WORK, "a/by-hand", "Applied", "True").await?;
     let before = [world.app_state(0, "shop").await?, world.app_state(0, "one").await?];
 
     // With the agent away, the hub has to keep the works, and the agent's right to finish them.
     world.members[0].agent = None;
     world.hub.delete(CLUSTER, "a").await?;
-    world
-        .hub
-        .wait_for(WORK, "a/shop-work", |work| work["spec"]["deleteOption"]["propagationPolicy"] == "Orphan")
-        .await?;
     world.hub.wait_for_condition(CLUSTER, "a", "Deleting", "False").await?;
     world.wait_for_image(1, "one", "app:1").await?;
     world.fleet.settle().await?;

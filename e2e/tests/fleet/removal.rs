@@ -1,5 +1,6 @@
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
+use testbed::condition;
 
 use crate::manifests::{config_map, placement};
 use crate::world::{BINDING, PLACEMENT, WORK, World};
@@ -73,6 +74,30 @@ async fn a_dropped_object_goes_but_nothing_that_merely_vanishes_on_the_hub_remov
     world.fleet.controllers.values().try_for_each(testbed::Process::resume)?;
     world.fleet.settle().await?;
     assert!(world.hub.get(WORK, "a/shop-work").await?["metadata"]["deletionTimestamp"].is_null());
+    assert_eq!(world.app_state(0, "shop").await?, before);
+    Ok(())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn deleting_a_work_a_members_namespace_or_the_placement_crd_leaves_workloads_running() -> Result<()> {
+    let world = World::joined(&["a"]).await?;
+    world.place_app("shop", json!({}), 1).await?;
+    let before = world.app_state(0, "shop").await?;
+
+    for (kind, name) in [(WORK, "a/shop-work"), ("Namespace", "a")] {
+        let uid = world.hub.get(WORK, "a/shop-work").await?["metadata"]["uid"].clone();
+        world.hub.delete(kind, name).await?;
+        let is_back =
+            |work: &Value| work["metadata"]["uid"] != uid && condition(work, "Applied")["status"] == "True";
+        world.hub.wait_for(WORK, "a/shop-work", is_back).await?;
+        assert_eq!(world.app_state(0, "shop").await?, before, "after deleting the {kind}");
+    }
+
+    // This deletes every placement, and the controllers are there to see it.
+    let placements = "clusterresourceplacements.placement.kubernetes-fleet.io";
+    world.hub.delete("CustomResourceDefinition", placements).await?;
+    world.hub.wait_until_gone("CustomResourceDefinition", placements).await?;
+    assert!(world.on(0).list("AppliedManifestWork").await?.is_empty());
     assert_eq!(world.app_state(0, "shop").await?, before);
     Ok(())
 }

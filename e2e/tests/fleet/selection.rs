@@ -76,7 +76,11 @@ async fn any_kind_is_placed_without_what_the_hub_made_for_itself() -> Result<()>
         })
         .await?;
     assert_mentions(&condition(&held, SCHEDULED)["message"], "Widget shop/w");
-    assert!(world.on(0).find("Widget", "shop/w").await?.is_some());
+    world.fleet.settle().await?;
+    assert_mentions(
+        &world.hub.get(WORK, "a/shop-work").await?["spec"]["workload"],
+        r#""kind":"Widget","metadata""#,
+    );
     Ok(())
 }
 
@@ -116,9 +120,17 @@ async fn a_large_selection_is_split_and_an_object_that_moves_between_works_is_ne
     world.on(0).wait_for("ConfigMap", "big/a", |a| text(&a["data"]["key"]).len() == 400 * 1024).await?;
     world.hub.delete("ConfigMap", "big/c").await?;
     world.on(0).wait_until_gone("ConfigMap", "big/c").await?;
+    world.hub.wait_until_gone(WORK, "a/big-0").await?;
     world.counts("big", json!({"resources": 3, "available": 1})).await?;
     assert_eq!(layout().await?, json!({"big-work": ["big", "a"], "big-1": ["b"]}));
     assert_eq!(world.on(0).get("ConfigMap", "big/b").await?["metadata"]["uid"], uid);
+
+    // A revision that has lost a part is replaced.
+    world.hub.apply(&sized("c", 900)).await?;
+    let index = world.counts("big", json!({"resources": 4, "available": 1})).await?["status"]["observedResourceIndex"].clone();
+    world.hub.delete("ClusterResourceSnapshot", &format!("big-{}-0", text(&index))).await?;
+    world.hub.wait_for(PLACEMENT, "big", |big| big["status"]["observedResourceIndex"] != index).await?;
+    world.rolled_out("big", 1).await?;
 
     world.hub.delete(PLACEMENT, "big").await?;
     world.on(0).wait_until_gone("Namespace", "big").await

@@ -43,6 +43,7 @@ impl World {
         let mut world = Self::bare(members).await?;
         world.fleet.hubctl(&["init"]).await?.ok()?;
         world.fleet.start_controllers(&PLACEMENT_FLAGS)?;
+        world.fleet.settle().await?;
         Ok(world)
     }
 
@@ -75,6 +76,7 @@ impl World {
     pub async fn place_app(&self, name: &str, spec: Value, clusters: i64) -> Result<()> {
         self.store_app(name).await?;
         self.hub.apply(&placement(name, spec)).await?;
+        self.counts(name, json!({"resources": 3})).await?;
         self.rolled_out(name, clusters).await.map(drop)
     }
 

@@ -61,8 +61,17 @@ impl Identity {
 
     /// Asks to join, and waits for as long as approval takes.
     pub async fn join(&self, runtime: &mut Runtime) -> anyhow::Result<Credentials> {
-        runtime.lead().await;
-        // An earlier leader may have joined meanwhile.
+        let joined_by_leader = async {
+            let mut backoff = POLL;
+            while !matches!(self.saved().await, Ok(Some(_))) {
+                backoff.wait().await;
+            }
+        };
+        tokio::select! {
+            biased;
+            () = runtime.lead() => {}
+            () = joined_by_leader => {}
+        }
         if let Some(credentials) = self.saved().await? {
             return Ok(credentials);
         }
@@ -78,6 +87,7 @@ impl Identity {
                 Ok(None) => said.clear(),
                 Err(error) => warn_once(&mut said, "cannot join yet", &error),
             }
+            runtime.check_leading()?;
             backoff.wait().await;
         }
     }

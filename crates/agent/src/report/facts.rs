@@ -7,7 +7,7 @@ use hub_core::{Object, Record, Refusal, VERSION};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use serde::Deserialize;
 
-use super::quantity::Amount;
+use crate::quantity::Amount;
 
 const LOCAL_CLAIM_LABEL: &str = "open-cluster-management.io/spoke-only";
 /// These come first and are never cut.

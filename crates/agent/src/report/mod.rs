@@ -2,7 +2,6 @@
 
 mod facts;
 mod heartbeat;
-mod quantity;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};

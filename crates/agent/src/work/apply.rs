@@ -94,17 +94,21 @@ impl Applier {
         }
         match self.member.collection(task.kind.clone()).get(&key_of(id)).await {
             Ok(live) => Ok(Look::Read { live: live.map(Box::new), changes }),
+            // A member that cannot be read has refused nothing.
+            Err(error @ Error::Transport(_)) => Err(error),
             Err(error) => {
                 Ok(Look::Settled(Outcome { failure: Some(failure(error, task)?), ..Outcome::default() }))
             }
         }
     }
 
+    /// `was_applied` says that the work's status has this generation as applied, perhaps before a restart.
     pub async fn apply(
         &self,
         id: &ResourceIdentifier,
         task: &Task,
         look: Look,
+        was_applied: bool,
         memory: &mut Memory,
     ) -> Result<Outcome> {
         let (mut live, changes) = match look {
@@ -127,7 +131,8 @@ impl Applier {
         } else if writes && !untouched {
             outcome.retry_at = repairs.blocked_until(now);
             if outcome.retry_at.is_none() {
-                match self.write(id, task, live.as_ref(), body.as_ref()).await {
+                match self.write(id, task, live.as_ref(), body.as_ref(), was_applied || known.is_some()).await
+                {
                     Ok(Some(written)) => {
                         let version = |object: &Object| object.metadata.resource_version.clone();
                         repairs.count += u32::from(
@@ -163,28 +168,24 @@ impl Applier {
         task: &Task,
         live: Option<&Object>,
         body: Option<&Value>,
+        is_repair: bool,
     ) -> Result<Option<Object>> {
         let objects = self.member.collection(task.kind.clone());
-        let written = write::write(&objects, &key_of(id), task, body).await?;
+        let written = write::write(&objects, &key_of(id), task, body, is_repair).await?;
         let Some(current) = written.as_ref().or(live) else { return Ok(None) };
         Ok(self.ledger.cut_ties(&objects, current).await?.or(written))
     }
 }
 
-/// The text for a manifest's status, or the error itself if it is not about the manifest.
+/// The text for a manifest's status, or the error itself if it is a race or a busy server, which the next
+/// pass mends.
 fn failure(error: Error, task: &Task) -> Result<String> {
-    let is_field_conflict = task.strategy.type_ == UpdateType::ServerSideApply
-        && error
-            .status()
-            .and_then(|status| status.details.as_ref())
-            .is_some_and(|details| !details.causes.is_empty());
-    let passing =
-        matches!(error, Error::Transport(_)) || error.status().is_some_and(|status| status.code == 429);
-    if passing || (error.is_race() && !is_field_conflict) {
-        Err(error)
-    } else {
-        Ok(write::describe(&error, task))
-    }
+    let is_passing = error.status().is_some_and(|status| {
+        // A conflict between field managers names the fields, and lasts.
+        let names_fields = status.details.as_ref().is_some_and(|details| !details.causes.is_empty());
+        status.code == 429 || status.is_already_exists() || (status.is_conflict() && !names_fields)
+    });
+    if is_passing { Err(error) } else { Ok(write::describe(&error, task)) }
 }
 
 fn hash_task(task: &Task) -> u64 {

@@ -18,7 +18,10 @@ mod write;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use hub_core::api::work::{ManifestWork, ManifestWorkSpec, ManifestWorkStatus};
+use hub_core::api::work::{
+    CLEANUP_FINALIZER, DELETE_ORDER_ANNOTATION, ManifestWork, ManifestWorkSpec, ManifestWorkStatus,
+    PropagationPolicy, RENDERING_ANNOTATION,
+};
 use hub_core::{Cache, Change, Client, Discovery, Events, Key, Object, Record, Refusal, Runtime, Scope};
 use parking_lot::Mutex;
 use serde_json::value::RawValue;
@@ -34,19 +37,30 @@ use tracker::Tracker;
 struct StoredWork {
     spec: Box<str>,
     status: ManifestWorkStatus,
+    /// A placement's work that someone other than workgen is deleting.
+    is_swept_away: bool,
 }
 
 impl Record for StoredWork {
     fn read(object: &Object) -> Result<Self, Refusal> {
         let (spec, status): (Option<&RawValue>, _) = object.spec_and_status()?;
-        Ok(Self { spec: spec.map_or("{}", RawValue::get).into(), status })
+        // The deletion itself counts as a generation.
+        let ordered_at = object.annotation(DELETE_ORDER_ANNOTATION).and_then(|at| at.parse::<i64>().ok());
+        let is_ordered = ordered_at >= Some(object.generation() - 1);
+        let is_swept_away =
+            object.is_deleting() && object.annotation(RENDERING_ANNOTATION).is_some() && !is_ordered;
+        Ok(Self { spec: spec.map_or("{}", RawValue::get).into(), status, is_swept_away })
     }
 }
 
 impl StoredWork {
     fn spec(&self) -> Result<ManifestWorkSpec, Refusal> {
-        serde_json::from_str(&self.spec)
-            .map_err(|error| Refusal::new("Unreadable", format!("the spec cannot be read: {error}")))
+        let mut spec: ManifestWorkSpec = serde_json::from_str(&self.spec)
+            .map_err(|error| Refusal::new("Unreadable", format!("the spec cannot be read: {error}")))?;
+        if self.is_swept_away {
+            spec.delete_option.get_or_insert_default().propagation_policy = PropagationPolicy::Orphan;
+        }
+        Ok(spec)
     }
 }
 
@@ -70,7 +84,13 @@ pub fn setup(
 ) {
     let queue = runtime.queue("work");
     let works = runtime.watch_elsewhere(hub.of::<ManifestWork>(), Scope::namespace(cluster));
-    works.on_change(queue.on_own_change());
+    works.on_change(queue.on(|queue, change: &Change<StoredWork>| {
+        // The agent's own reports must not wake it, or a refusal whose text varies would never rest.
+        let is_new = change.affects(|work| (&work.spec, work.status.conditions.is_empty()));
+        if is_new || change.sides().any(|work| !work.meta.has_finalizer(CLEANUP_FINALIZER)) {
+            queue.add(change.key.clone());
+        }
+    }));
     let (hub_hash, cluster) = (credentials.hub.hash(), cluster.to_owned());
     let prefix = format!("{hub_hash}-");
     records.on_change(queue.on(move |queue, change: &Change<StoredRecord>| {

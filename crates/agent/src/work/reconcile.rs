@@ -1,7 +1,8 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
-use hub_core::api::work::{AppliedResource, CLEANUP_FINALIZER, ManifestWorkSpec};
+use hub_core::api::work::{APPLIED, AppliedResource, CLEANUP_FINALIZER, ManifestWorkSpec};
+use hub_core::conditions::{self, Condition};
 use hub_core::{Error, Key, Meta, Next, Reconciler, Refusal, Result, Timestamp};
 
 use super::apply::{Look, Memory, Outcome};
@@ -49,7 +50,9 @@ impl Applier {
             |entry: &AppliedResource| !manifests.iter().any(|manifest| manifest.may_be(&entry.id));
         let mut record = self.open_record(&work, !memory.is_empty(), is_dropped).await?;
 
-        let outcomes = self.apply_all(&work.key, &manifests, &mut record, memory).await?;
+        let was_applied = conditions::current(&stored.status.conditions, APPLIED, work.generation)
+            .is_some_and(Condition::is_true);
+        let outcomes = self.apply_all(&work.key, &manifests, was_applied, &mut record, memory).await?;
         // A failure to prune must not hide what was applied.
         let pruned = self.let_go(&work, Some(&spec), &mut record, is_dropped).await;
         let named: HashSet<_> = manifests.iter().map(Manifest::id).collect();
@@ -84,6 +87,10 @@ impl Applier {
         had_one: bool,
         is_dropped: impl Fn(&AppliedResource) -> bool,
     ) -> Result<OpenRecord> {
+        // A cache that is out of date looks just like a hub that was set back.
+        if !self.ledger.continues(work) {
+            self.works.confirm(work).await?;
+        }
         let lost = had_one && self.ledger.find(&work.key).is_none();
         let mut record = self.ledger.open(work).await?;
         if record.meta.deleting {
@@ -111,6 +118,7 @@ impl Applier {
         &self,
         work: &Key,
         manifests: &[Manifest],
+        was_applied: bool,
         record: &mut OpenRecord,
         memory: &mut Memory,
     ) -> Result<Vec<Outcome>> {
@@ -130,7 +138,7 @@ impl Applier {
         let mut outcomes = Vec::new();
         for (manifest, look) in manifests.iter().zip(looks) {
             let outcome = match (&manifest.task, look) {
-                (Ok(task), look) => self.apply(&manifest.id(), task, look, memory).await?,
+                (Ok(task), look) => self.apply(&manifest.id(), task, look, was_applied, memory).await?,
                 (Err(why), _) => Outcome { failure: Some(why.clone()), ..Outcome::default() },
             };
             if let Some(uid) =

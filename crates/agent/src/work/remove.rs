@@ -87,15 +87,16 @@ impl Applier {
 
     /// Checks with the hub that the work is as it was seen, and finds what else is wanted.
     async fn confirm_and_survey(&self, work: &Meta, catalog: &Catalog) -> Result<Wanted> {
-        let state = |meta: &Meta| (meta.uid.clone(), meta.generation, meta.deleting);
-        if self.works.refresh(&work.key).await?.map(|live| state(&live.meta)) != Some(state(work)) {
-            return Err(Error::NotYet("the work has changed on the hub".to_owned()));
-        }
+        self.works.confirm(work).await?;
         let has_work = |name: &str| self.works.get(&work.key.sibling(name)).is_some();
         let mut wanted = Wanted(self.ledger.held_without_work(has_work)?.into_iter().collect());
         for other in self.works.all() {
             let spec = other.record()?.spec()?;
             let manifests = manifest::read_all(&spec, catalog);
+            // What is orphaned by name stays, also once it is dropped, and so must its Namespace.
+            let rules =
+                spec.delete_option.iter().flat_map(|option| &option.selectively_orphans.orphaning_rules);
+            wanted.0.extend(rules.filter(|id| manifest::is_orphaned(&spec, id)).cloned());
             let ids =
                 manifests.iter().filter(|manifest| !manifest.is_read_only()).map(manifest::Manifest::id);
             wanted.0.extend(ids.filter(|id| !other.meta.deleting || manifest::is_orphaned(&spec, id)));

@@ -83,7 +83,13 @@ impl Tracker {
 
     /// Notes the version that the agent has in hand, so that its echo on the watch is not news.
     pub fn saw(&self, id: &ResourceIdentifier, version: &str) {
-        self.with(id, |tracked| tracked.version = version.into());
+        self.with(id, |tracked| {
+            // To the other works that name the object, it is news.
+            if *std::mem::replace(&mut tracked.version, version.into()) != *version && tracked.works.len() > 1
+            {
+                tracked.wake(&self.queue);
+            }
+        });
     }
 
     pub fn applied(&self, id: &ResourceIdentifier, fingerprint: u64) {

@@ -2,16 +2,23 @@
 
 use hub_core::api::work::{FIELD_MANAGER, UpdateType};
 use hub_core::{Collection, Error, Key, Object, Result};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::manifest::Task;
+use crate::quantity::Amount;
+
+/// Kinds in which the server fills in fields that cannot be taken out again, such as a Job's selector.
+const FILLED_IN_FOR_GOOD: [&str; 4] = ["Job", "Pod", "PersistentVolume", "PersistentVolumeClaim"];
 
 /// Writes the manifest. None means that the live object is to stay as it is.
+///
+/// `is_repair` says that this very manifest has been applied before.
 pub async fn write(
     objects: &Collection,
     key: &Key,
     task: &Task,
     live: Option<&Value>,
+    is_repair: bool,
 ) -> Result<Option<Object>> {
     let objects = objects.clone().managed_by(FIELD_MANAGER);
     match (task.strategy.type_, live) {
@@ -25,9 +32,14 @@ pub async fn write(
         }
         (UpdateType::Update, Some(live)) => {
             let wanted = merged(&task.body, live);
+            let is_in_place = is_subset(&wanted, live);
+            // Replacing it again would only wipe what others have filled in since.
+            if is_repair && is_in_place {
+                return Ok(None);
+            }
+            let is_filled_in = FILLED_IN_FOR_GOOD.contains(&task.kind.kind.as_str());
             match objects.replace(key, &wanted).await {
-                // The server has filled in fields that cannot be taken out again, such as a Job's selector.
-                Err(error) if error.refusal().is_some() && is_subset(&wanted, live) => Ok(None),
+                Err(error) if error.refusal().is_some() && is_filled_in && is_in_place => Ok(None),
                 written => written.map(Some),
             }
         }
@@ -56,17 +68,30 @@ fn merged(manifest: &Value, live: &Value) -> Value {
 
 /// Whether `live` has everything that `wanted` says.
 fn is_subset(wanted: &Value, live: &Value) -> bool {
+    covers(live, wanted, false)
+}
+
+fn covers(live: &Value, wanted: &Value, in_resources: bool) -> bool {
     match (wanted, live) {
         (Value::Null, _) => true,
-        (Value::Object(fields), Value::Object(_) | Value::Null) => {
-            fields.iter().all(|(key, value)| key == "status" || is_subset(value, &live[key]))
-        }
+        (Value::Object(fields), Value::Object(_) | Value::Null) => fields.iter().all(|(key, value)| {
+            key == "status" || covers(&live[key], value, in_resources || key == "resources")
+        }),
         (Value::Array(wanted), Value::Array(live)) => {
             wanted.len() == live.len()
-                && wanted.iter().zip(live).all(|(wanted, live)| is_subset(wanted, live))
+                && wanted.iter().zip(live).all(|(wanted, live)| covers(live, wanted, in_resources))
         }
-        _ => wanted == live,
+        // The server leaves out empty values, and respells quantities.
+        (_, Value::Null) => [json!(false), json!(0), json!(""), json!([])].contains(wanted),
+        _ => {
+            wanted == live
+                || in_resources && amount(wanted).is_some_and(|wanted| amount(live) == Some(wanted))
+        }
     }
+}
+
+fn amount(quantity: &Value) -> Option<u128> {
+    Amount::parse(&quantity.as_str().map_or_else(|| quantity.to_string(), str::to_owned)).map(Amount::millis)
 }
 
 /// The member's reason for refusing an object. For a Secret it names fields only, because the server's and
@@ -90,7 +115,6 @@ pub fn describe(error: &Error, task: &Task) -> String {
 mod tests {
     use k8s_openapi::api::core::v1::Secret;
     use kube::core::ApiResource;
-    use serde_json::json;
 
     use super::*;
 
@@ -108,6 +132,13 @@ mod tests {
             json!({"spec": {"selector": {"uid": "1"}, "containers": [{"image": "a", "pull": "Always"}]}});
         assert!(is_subset(&json!({"spec": {"containers": [{"image": "a"}]}, "labels": {}}), &live));
         assert!(!is_subset(&json!({"spec": {"containers": [{"image": "b"}]}}), &live));
+    }
+
+    #[test]
+    fn the_servers_own_spelling_is_no_difference() {
+        let wanted = json!({"args": [], "hostNetwork": false, "resources": {"cpu": 1, "memory": "1024Mi"}, "text": "1"});
+        let live = |text| json!({"resources": {"cpu": "1", "memory": "1Gi"}, "text": text});
+        assert!(is_subset(&wanted, &live("1")) && !is_subset(&wanted, &live("1.0")));
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! The kinds that fleethub serves, a module per API group.
 
+#![expect(clippy::duplicated_attributes, reason = "printer columns of the same type look like repeats")]
+
 pub mod cluster;
 pub mod crds;
 pub mod placement;

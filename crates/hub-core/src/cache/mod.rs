@@ -187,6 +187,15 @@ impl<R: Record> Cache<R> {
         Ok(object.as_ref().map(Cached::read))
     }
 
+    /// Fails unless the server still has this very object, at the generation that was seen.
+    pub async fn confirm(&self, seen: &Meta) -> Result<()> {
+        let state = |meta: &Meta| (meta.uid.clone(), meta.generation, meta.deleting);
+        if self.refresh(&seen.key).await?.is_some_and(|live| state(&live.meta) == state(seen)) {
+            return Ok(());
+        }
+        Err(Error::NotYet(format!("{} {} has changed", self.0.live.kind().kind, seen.key)))
+    }
+
     pub async fn create(&self, namespace: Option<&str>, object: &impl Serialize) -> Result<Meta> {
         Ok(self.learn(&self.0.live.create(namespace, object).await?))
     }

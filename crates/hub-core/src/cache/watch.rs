@@ -78,9 +78,11 @@ fn open_as<const METADATA: bool>(collection: &Collection, scope: &Scope) -> Even
         Some(namespace) => Api::namespaced_with(client, namespace, kind),
         None => Api::all_with(client, kind),
     };
-    let mut config = watcher::Config::default();
-    config.label_selector = scope.label_selector();
-    config.field_selector = scope.field_selector();
+    let config = watcher::Config {
+        label_selector: scope.label_selector(),
+        field_selector: scope.field_selector(),
+        ..Default::default()
+    };
     let unwrap = |event| match event {
         Event::Init => Event::Init,
         Event::InitApply(Watched(object)) => Event::InitApply(object),

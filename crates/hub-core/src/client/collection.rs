@@ -144,6 +144,14 @@ impl Collection {
         }
     }
 
+    /// Whether `scope` has objects that a finalizer has to wait for. A kind whose CRD is gone has none.
+    pub async fn has_any(&self, scope: &Scope) -> Result<bool> {
+        match self.clone().metadata_only().list(scope).await {
+            Err(error) if error.is_not_found() => Ok(false),
+            listed => Ok(!listed?.is_empty()),
+        }
+    }
+
     pub async fn create(&self, namespace: Option<&str>, object: &impl Serialize) -> Result<Object> {
         self.call(Method::POST, self.base(namespace)?, JSON, encode(object)?).await
     }

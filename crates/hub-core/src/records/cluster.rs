@@ -75,11 +75,16 @@ impl Standing {
         Self::of(clusters.get(&Key::named(name)).as_deref())
     }
 
-    /// Calls `listener` with the name of each cluster whose standing changes.
-    pub fn on_change(clusters: &Cache<Cluster>, listener: impl Fn(&str) + Send + Sync + 'static) {
+    /// Calls `listener` with each of `bindings` whose cluster's standing changes.
+    pub fn on_change<R: Record>(
+        clusters: &Cache<Cluster>,
+        bindings: &Cache<R>,
+        listener: impl Fn(&Cached<R>) + Send + Sync + 'static,
+    ) {
+        let bindings = bindings.clone();
         clusters.on_change(move |change| {
             if Self::of(change.old.as_deref()) != Self::of(change.new.as_deref()) {
-                listener(&change.key.name);
+                bindings.on_cluster(&change.key.name).iter().for_each(|binding| listener(binding));
             }
         });
     }

@@ -8,7 +8,9 @@ mod snapshot;
 pub use binding::{Binding, Progress};
 pub use cluster::{Cluster, Standing};
 pub use placement::Placement;
-pub use snapshot::{PolicySnapshot, Revision, SnapshotPart, latest_policy, latest_revision, load_revision};
+pub use snapshot::{
+    PolicySnapshot, Revision, SnapshotPart, latest_policy, latest_revision, load_revision, stored_size,
+};
 
 use crate::api::placement::PARENT_LABEL;
 use crate::{Key, Object};

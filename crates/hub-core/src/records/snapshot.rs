@@ -22,6 +22,14 @@ pub struct PolicySnapshot {
     pub status: PolicySnapshotStatus,
 }
 
+impl PolicySnapshot {
+    /// How many clusters the scheduler has chosen, once it has answered the policy as it is now.
+    pub fn chosen_count(&self) -> Option<usize> {
+        let answered = self.status.observed_generation == self.placement_generation;
+        self.status.selected_clusters.try_into().ok().filter(|_| answered)
+    }
+}
+
 impl Record for PolicySnapshot {
     fn read(object: &Object) -> Result<Self, Refusal> {
         let (PolicySnapshotSpec { mut policy, .. }, status) = object.spec_and_status()?;
@@ -50,6 +58,8 @@ pub struct SnapshotPart {
     pub labelled_latest: bool,
     /// The hash of the whole revision. Only the head has it, and the head is written last.
     pub head_hash: Option<String>,
+    /// On the head, how many parts there are with it.
+    pub parts: Option<usize>,
 }
 
 impl Record for SnapshotPart {
@@ -57,6 +67,7 @@ impl Record for SnapshotPart {
         Ok(Self {
             index: number(object, RESOURCE_INDEX_LABEL, Object::label)?,
             labelled_latest: object.label(LATEST_LABEL) == Some("true"),
+            parts: number(object, PART_COUNT_ANNOTATION, Object::annotation).ok(),
             head_hash: object.annotation(RESOURCE_HASH_ANNOTATION).map(str::to_owned),
         })
     }
@@ -132,6 +143,11 @@ impl<'a> Revision<'a> {
     pub fn hash<'h>(object_hashes: impl IntoIterator<Item = &'h str>) -> String {
         hash::of_bytes(object_hashes.into_iter().collect::<String>().as_bytes())
     }
+}
+
+/// The size of JSON text as the API server stores it, which is with `<`, `>` and `&` as six bytes each.
+pub fn stored_size(json: &str) -> usize {
+    json.len() + 5 * json.bytes().filter(|byte| matches!(byte, b'<' | b'>' | b'&')).count()
 }
 
 /// Reads all objects of the revision whose head is `head`.

@@ -35,6 +35,8 @@ use crate::{Cache, Catalog, Client, Collection, Discovery, Key, Record, Scope};
 /// How long reconciles under way may take to finish at shutdown.
 const DRAIN_DEADLINE: Duration = Duration::from_secs(10);
 
+const LEASE_LOST: &str = "the leader Lease was lost, so this process stops";
+
 /// What a controller's `setup` declares its parts on. Nothing runs until `setup` has returned.
 pub struct Runtime {
     pub options: Options,
@@ -49,12 +51,14 @@ pub struct Runtime {
     /// Each starts a cache, and ends once it has synced.
     caches: Vec<BoxFuture<'static, ()>>,
     controllers: Vec<Controller>,
+    /// Started once this process leads.
     chores: Vec<BoxFuture<'static, anyhow::Result<()>>>,
+    running_chores: JoinSet<anyhow::Result<()>>,
 }
 
 enum Leadership {
     Uncontested,
-    Standby(Election),
+    Standby(Box<Election>),
     /// The task ends when the Lease is lost, or after `resign` has released it.
     Leading {
         holder: JoinHandle<()>,
@@ -71,7 +75,7 @@ impl Runtime {
         let (fence, leadership) = if options.leader_elect {
             let leases = Client::new(config.clone(), program)?.of::<Lease>();
             let election = Election::new(leases, Key::within(&options.namespace, program));
-            (election.fence(), Leadership::Standby(election))
+            (election.fence(), Leadership::Standby(Box::new(election)))
         } else {
             (Fence::Open, Leadership::Uncontested)
         };
@@ -91,6 +95,7 @@ impl Runtime {
             caches: Vec::new(),
             controllers: Vec::new(),
             chores: Vec::new(),
+            running_chores: JoinSet::new(),
         })
     }
 
@@ -151,6 +156,19 @@ impl Runtime {
         self.chores.push(chore.boxed());
     }
 
+    /// Like [`Self::spawn`], but starts now, and so also runs on a standby.
+    pub fn spawn_now(&mut self, chore: impl Future<Output = anyhow::Result<()>> + Send + 'static) {
+        self.running_chores.spawn(chore);
+    }
+
+    /// For a `setup` that goes on writing after [`Self::lead`]: fails once the Lease is lost.
+    pub fn check_leading(&self) -> anyhow::Result<()> {
+        if matches!(&self.leadership, Leadership::Leading { holder, .. } if holder.is_finished()) {
+            bail!(LEASE_LOST);
+        }
+        Ok(())
+    }
+
     /// Waits until this process may write. Only a `setup` that writes has to call it.
     pub async fn lead(&mut self) {
         if let Leadership::Standby(election) = &mut self.leadership {
@@ -173,16 +191,18 @@ impl Runtime {
     }
 
     async fn run(mut self, stop: CancellationToken) -> anyhow::Result<()> {
+        let mut chores = std::mem::take(&mut self.running_chores);
         let start = async {
             join_all(std::mem::take(&mut self.caches)).await;
             self.ready.store(true, Ordering::Relaxed);
             tracing::info!(version = crate::VERSION, "caches synced");
             self.lead().await;
         };
-        let mut result = Ok(());
-        if stop.run_until_cancelled(start).await.is_some() {
-            result = self.work(&stop).await;
-        }
+        let result = tokio::select! {
+            () = start => self.work(&mut chores, &stop).await,
+            () = stop.cancelled() => Ok(()),
+            failure = first_failure(&mut chores) => failure,
+        };
         if let Leadership::Leading { holder, resign } = self.leadership
             && !holder.is_finished()
         {
@@ -192,36 +212,41 @@ impl Runtime {
         result
     }
 
-    async fn work(&mut self, stop: &CancellationToken) -> anyhow::Result<()> {
+    async fn work(
+        &mut self,
+        chores: &mut JoinSet<anyhow::Result<()>>,
+        stop: &CancellationToken,
+    ) -> anyhow::Result<()> {
         let (workers, resync) = (self.options.workers.into(), self.options.resync_period);
         let controllers: JoinSet<()> = self
             .controllers
             .drain(..)
             .map(|controller| controller.run(workers, resync, stop.clone()))
             .collect();
-        let mut chores: JoinSet<anyhow::Result<()>> = self.chores.drain(..).collect();
+        chores.extend(self.chores.drain(..));
         let lost = async {
             match &mut self.leadership {
                 Leadership::Leading { holder, .. } => drop(holder.await),
                 _ => std::future::pending().await,
             }
         };
-        let failed = async {
-            while let Some(ended) = chores.join_next().await {
-                ended??;
-            }
-            std::future::pending::<anyhow::Result<()>>().await
-        };
         tokio::select! {
             () = stop.cancelled() => {}
-            () = lost => bail!("the leader Lease was lost, so this process stops"),
-            result = failed => return result,
+            () = lost => bail!(LEASE_LOST),
+            failure = first_failure(chores) => return failure,
         }
         if tokio::time::timeout(DRAIN_DEADLINE, controllers.join_all()).await.is_err() {
             tracing::warn!("some reconciles were cut short");
         }
         Ok(())
     }
+}
+
+async fn first_failure(chores: &mut JoinSet<anyhow::Result<()>>) -> anyhow::Result<()> {
+    while let Some(ended) = chores.join_next().await {
+        ended??;
+    }
+    std::future::pending().await
 }
 
 fn require(catalog: &Catalog, live: &Collection) -> anyhow::Result<()> {

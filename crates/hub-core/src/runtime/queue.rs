@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Metrics;
 use super::agenda::{Agenda, Lane, Outcome};
-use crate::{Change, Error, Key, Record, Refusal, Result};
+use crate::{Cached, Change, Error, Key, Record, Refusal, Result};
 
 /// A reconcile that takes longer is abandoned and retried.
 const RECONCILE_DEADLINE: Duration = Duration::from_secs(300);
@@ -71,7 +71,13 @@ impl Queue {
 
     /// Asks for a reconcile of the object's parent, both the old and the new one.
     pub fn add_parents<R: Record>(&self, change: &Change<R>) {
-        change.sides().filter_map(|cached| cached.parent.clone()).for_each(|parent| self.add(parent));
+        change.sides().for_each(|cached| self.add_parent(cached));
+    }
+
+    pub fn add_parent<R>(&self, child: &Cached<R>) {
+        if let Some(parent) = &child.parent {
+            self.add(parent.clone());
+        }
     }
 
     /// A listener for [`crate::Cache::on_change`] that maps changes to keys of this queue.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 use hub_core::api::placement::ObjectRef;
+use hub_core::records::stored_size;
 use hub_core::{Client, Key, Meta, Refusal, Result, hash};
 use kube::core::ApiResource;
 use serde_json::Value;
@@ -21,6 +22,7 @@ const READS_IN_FLIGHT: usize = 8;
 pub struct Body {
     pub object: ObjectRef,
     pub json: Box<RawValue>,
+    pub bytes: usize,
     pub hash: String,
 }
 
@@ -52,7 +54,7 @@ impl Bodies {
             reached.iter().map(|reached| (id(reached), &reached.meta.resource_version)).collect();
         self.0.retain(|id, (version, _)| current.contains(&(id.clone(), &*version)));
 
-        let mut total: usize = self.placed().map(|body| body.json.get().len()).sum();
+        let mut total: usize = self.placed().map(|body| body.bytes).sum();
         let missing: Vec<_> = reached
             .iter()
             .filter(|reached| !self.0.contains_key(&id(reached)))
@@ -63,7 +65,7 @@ impl Bodies {
             && let Some(read) = reads.next().await
         {
             let (reached, body) = read?;
-            total += body.as_ref().map_or(0, |body| body.json.get().len());
+            total += body.as_ref().map_or(0, |body| body.bytes);
             self.0.insert(id(reached), (reached.meta.resource_version.clone(), body));
         }
         if total > MAX_TOTAL_BYTES {
@@ -73,8 +75,8 @@ impl Bodies {
         }
         let mut bodies: Vec<_> = self.placed().cloned().collect();
         bodies.sort_by_cached_key(|body| rules::sort_key(&body.object));
-        if let Some(large) = bodies.iter().find(|body| body.json.get().len() > MAX_OBJECT_BYTES) {
-            let kib = large.json.get().len() / 1024;
+        if let Some(large) = bodies.iter().find(|body| body.bytes > MAX_OBJECT_BYTES) {
+            let kib = large.bytes / 1024;
             return Err(over_limit(format!(
                 "{} is too large: it has {kib} KiB, and the limit is 1280 KiB",
                 large.object
@@ -101,7 +103,12 @@ async fn read<'a>(client: &Client, reached: &'a Reached) -> Result<(&'a Reached,
         .map_err(|error| Refusal::new("Unreadable", error.to_string()))?;
     Ok((
         reached,
-        Some(Arc::new(Body { object: ObjectRef::of(&manifest), hash: hash::of_json(&manifest), json })),
+        Some(Arc::new(Body {
+            object: ObjectRef::of(&manifest),
+            bytes: stored_size(json.get()),
+            hash: hash::of_json(&manifest),
+            json,
+        })),
     ))
 }
 

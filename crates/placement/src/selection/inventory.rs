@@ -59,10 +59,13 @@ impl Interests {
     }
 }
 
+/// A cache, and the task that fills it.
+type Watch = (Cache<Sighting>, AbortOnDropHandle<()>);
+
 pub struct Inventory {
     client: Client,
     interests: Arc<Interests>,
-    watches: Mutex<HashMap<ApiResource, (Cache<Sighting>, AbortOnDropHandle<()>)>>,
+    watches: Mutex<HashMap<ApiResource, Watch>>,
 }
 
 impl Inventory {
@@ -92,7 +95,7 @@ impl Inventory {
         self.watches.lock().entry(kind.clone()).or_insert_with(|| self.watch(kind)).0.clone()
     }
 
-    fn watch(&self, kind: &ApiResource) -> (Cache<Sighting>, AbortOnDropHandle<()>) {
+    fn watch(&self, kind: &ApiResource) -> Watch {
         let cache = Cache::new(self.client.collection(kind.clone()).metadata_only(), Scope::default());
         let (interests, watched) = (self.interests.clone(), kind.clone());
         cache.on_change(move |change| interests.wake_for(&watched, change));

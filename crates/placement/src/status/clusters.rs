@@ -115,6 +115,7 @@ impl<'a> Judged<'a> {
             holdup.iter().flat_map(|holdup| &holdup.objects).take(failures_listed).cloned().collect();
         ClusterStatus {
             cluster_name: self.name().to_owned(),
+            offline: !self.pair.online,
             observed_resource_index: index_of(&self.pair.tracked.binding.resource_snapshot),
             report: ClusterReport {
                 conditions: passed.map(Stage::passed).chain([self.last_condition()]).collect(),

@@ -119,8 +119,7 @@ impl<'a> Summary<'a> {
         let (name, snapshot) = self.facts.policy?;
         let current =
             self.chosen().filter(|cluster| &*cluster.pair.tracked.binding.policy_snapshot == name).count();
-        let answered = snapshot.status.observed_generation == snapshot.placement_generation
-            && usize::try_from(snapshot.status.selected_clusters).is_ok_and(|selected| current >= selected);
+        let answered = snapshot.chosen_count().is_some_and(|chosen| current >= chosen);
         Some((
             snapshot,
             conditions::find(&snapshot.status.conditions, Stage::Scheduled.name()).filter(|_| answered)?,

@@ -15,6 +15,8 @@ pub struct Goal<'a> {
     pub spec: &'a PlacementSpec,
     /// The policy snapshot that holds `spec`'s policy.
     pub policy_snapshot: &'a str,
+    /// How many clusters the scheduler has chosen under that policy. None until it has answered.
+    pub scheduled: Option<usize>,
     /// The head of the newest resource snapshot.
     pub revision: &'a str,
 }
@@ -118,8 +120,13 @@ impl Budget {
         let away = count(&|pair| is_chosen(pair) && !is_online(pair));
         let away_and_running =
             count(&|pair| is_chosen(pair) && !is_online(pair) && pair.binding.is_delivered());
-        let never_reached =
-            if policy.placement_type == PlacementType::PickFixed { target - chosen } else { 0 };
+        let is_named = |pair: &Pair| policy.cluster_names.iter().any(|name| **name == *pair.binding.cluster);
+        let being_emptied = count(&|pair| pair.deleting && is_online(pair) && is_named(pair));
+        let never_reached = if policy.placement_type == PlacementType::PickFixed {
+            target - chosen - being_emptied
+        } else {
+            0
+        };
         let running = count(&|pair| {
             let counts = is_online(pair) || is_chosen(pair);
             counts && pair.binding.is_delivered() && pair.binding.progress != Progress::Failed
@@ -162,6 +169,8 @@ pub fn plan(goal: &Goal, pairs: &[Pair], now: Timestamp) -> Plan {
         return Plan::default();
     }
     let (mut budget, strategy) = (Budget::new(goal, pairs, now), goal.apply_strategy());
+    let in_sight = pairs.iter().filter(|pair| pair.binding.is_chosen() || pair.deleting).count();
+    let is_scheduled = goal.scheduled.is_some_and(|chosen| in_sight >= chosen);
     let mut order: Vec<_> = pairs.iter().enumerate().filter(|(_, pair)| !pair.deleting).collect();
     order.sort_unstable_by_key(|(_, pair)| (pair.binding.is_chosen(), &pair.binding.cluster));
 
@@ -170,6 +179,8 @@ pub fn plan(goal: &Goal, pairs: &[Pair], now: Timestamp) -> Plan {
         let (binding, health) = (pair.binding, goal.health(pair, now));
         let is_stale = &*binding.resource_snapshot != goal.revision;
         let step = match (binding.state, pair.standing) {
+            // The scheduler may be about to choose it again.
+            (BindingState::Unscheduled, _) if !is_scheduled => continue,
             // Nothing there to lose, or workgen lets it stay.
             (BindingState::Unscheduled, standing)
                 if !binding.is_delivered() || standing == Standing::Leaving =>

@@ -12,6 +12,8 @@ const FIX: &str = "p-2-snapshot";
 struct Fleet {
     spec: PlacementSpec,
     revision: &'static str,
+    scheduled: Option<usize>,
+    deleting: &'static str,
     bindings: Vec<(Binding, Standing)>,
     now: Timestamp,
     recheck_after: Option<Duration>,
@@ -26,6 +28,8 @@ impl Fleet {
         let mut fleet = Self {
             spec,
             revision: NEW,
+            scheduled: Some(0),
+            deleting: "",
             bindings: Vec::new(),
             now: Timestamp::UNIX_EPOCH,
             recheck_after: None,
@@ -72,11 +76,20 @@ impl Fleet {
 
     /// Carries out one pass, and spells it: `+a` is a release, `-a` a removal, `~a` a new strategy.
     fn step(&mut self) -> String {
-        let goal = Goal { spec: &self.spec, policy_snapshot: "p-0", revision: self.revision };
+        let goal = Goal {
+            spec: &self.spec,
+            policy_snapshot: "p-0",
+            scheduled: self.scheduled,
+            revision: self.revision,
+        };
         let pairs: Vec<_> = self
             .bindings
             .iter()
-            .map(|(binding, standing)| Pair { binding, deleting: false, standing: *standing })
+            .map(|(binding, standing)| Pair {
+                binding,
+                deleting: self.deleting.contains(&*binding.cluster),
+                standing: *standing,
+            })
             .collect();
         let plan = plan(&goal, &pairs, self.now);
         let mut spelled = String::new();
@@ -226,6 +239,23 @@ fn an_offline_replacement_does_not_free_the_cluster_it_replaces() {
     fleet.unschedule("a");
     fleet.choose(1);
     fleet.set("b", Standing::Offline);
+    assert_eq!(fleet.step(), "");
+}
+
+#[test]
+fn nothing_is_removed_until_the_schedulers_answer_is_in_sight() {
+    let mut fleet = Fleet::new(2, pick(1), json!({}));
+    fleet.unschedule("ab");
+    for scheduled in [None, Some(1)] {
+        fleet.scheduled = scheduled;
+        assert_eq!(fleet.step(), "");
+    }
+}
+
+#[test]
+fn a_named_cluster_that_is_being_emptied_spends_the_budget() {
+    let policy = json!({"placementType": "PickFixed", "clusterNames": ["a", "b", "c"]});
+    let mut fleet = Fleet { deleting: "a", ..Fleet::new(3, policy, json!({"maxUnavailable": 1})) };
     assert_eq!(fleet.step(), "");
 }
 

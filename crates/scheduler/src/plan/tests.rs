@@ -153,6 +153,16 @@ fn ill_health_never_unschedules_not_even_after_a_policy_edit() {
 }
 
 #[test]
+fn pick_n_does_not_go_back_to_a_dead_cluster_that_it_was_moved_off() {
+    let mut fleet = Fleet::of(&["z"]);
+    fleet.schedule(pick(1));
+    fleet.member("z").why_offline = Some("it sends no heartbeats");
+    fleet.label("a", "prod");
+    assert_eq!(fleet.schedule(with(pick(1), "affinity", requiring(&["prod"])["affinity"].clone())), ["a"]);
+    assert_eq!(fleet.schedule(pick(1)), ["a"]);
+}
+
+#[test]
 fn tolerating_everything_does_not_pick_an_offline_cluster() {
     let mut fleet = Fleet::of(&["a", "b"]);
     fleet.member("b").why_offline = Some("it sends no heartbeats");

@@ -111,6 +111,9 @@ pub struct ClusterStatus {
     /// The revision that this cluster has been given.
     #[serde(skip_serializing_if = "is_default")]
     pub observed_resource_index: String,
+    /// Whether the cluster cannot act now. It then gets nothing new and loses nothing.
+    #[serde(skip_serializing_if = "is_default")]
+    pub offline: bool,
     /// The cluster-scoped override snapshots in force here.
     #[serde(skip_serializing_if = "is_default")]
     pub applicable_cluster_resource_overrides: Vec<String>,

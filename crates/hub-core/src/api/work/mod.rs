@@ -15,5 +15,10 @@ pub const AVAILABLE: &str = "Available";
 /// Held by the agent on each work until the work's objects are dealt with, and by the hub on the agent's
 /// right to do that.
 pub const CLEANUP_FINALIZER: &str = "cluster.open-cluster-management.io/manifest-work-cleanup";
+/// Annotation of each work of a placement: what workgen rendered it from.
+pub const RENDERING_ANNOTATION: &str = "fleethub.dev/rendering";
+/// Annotation that workgen sets, to the work's generation, just before it deletes a work. A placement's work
+/// that is deleted without it, as when its namespace or CRD is, leaves its objects running.
+pub const DELETE_ORDER_ANNOTATION: &str = "fleethub.dev/delete-objects";
 /// The field manager under which agents apply, unless a work names another.
 pub const FIELD_MANAGER: &str = "work-agent";

@@ -37,6 +37,10 @@ impl Amount {
         Some(Self { millis, binary: power_of_1024.is_some() })
     }
 
+    pub fn millis(self) -> u128 {
+        self.millis
+    }
+
     pub fn plus(self, other: Self) -> Self {
         Self { millis: self.millis.saturating_add(other.millis), binary: self.binary || other.binary }
     }
