@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use hub_core::api::placement::{ApplyType, PARENT_LABEL};
-use hub_core::api::work::{ManifestWork, RENDERING_ANNOTATION};
+use hub_core::api::work::{DELETE_ORDER_ANNOTATION, ManifestWork, RENDERING_ANNOTATION};
 use hub_core::records::{Binding, Revision};
 use hub_core::{Cached, Key, Meta, Refusal, Result};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::content::{self, Item};
 use crate::pack::ObjectId;
@@ -187,7 +187,6 @@ impl Workgen {
             wanted.generation += 1;
             fields.push(("/spec".to_owned(), json!(content::spec(part, order.force))));
         }
-        let annotations = |rendering: &Rendering| json!(BTreeMap::from(order.annotations(rendering)));
         // A pointer needs the map to exist, which only a valid rendering proves.
         if stored.is_some() {
             fields.extend(
@@ -197,14 +196,17 @@ impl Workgen {
         let written = self.works.set_fields(&work.meta, fields).await?;
         if stored.is_none() || written.generation != wanted.generation {
             wanted.generation = written.generation;
-            self.works.merge(&written, json!({"metadata": {"annotations": annotations(&wanted)}})).await?;
+            let mut annotations = json!(BTreeMap::from(order.annotations(&wanted)));
+            // A deletion that was begun and is no longer wanted.
+            annotations[DELETE_ORDER_ANNOTATION] = Value::Null;
+            self.works.merge(&written, json!({"metadata": {"annotations": annotations}})).await?;
         }
         Ok(())
     }
 
     async fn delete_emptied(&self, order: &Order<'_>, work: &Cached<Work>) -> Result<()> {
         self.bindings.confirm(order.binding).await?;
-        self.delete_with_objects(&work.meta).await
+        self.delete_work(&work.meta).await
     }
 }
 

@@ -24,6 +24,7 @@ fn next_step(meta: &Meta, work: &Work, keep: bool, our_agent: bool) -> Step {
     // A stock agent lets go of an object only while applying it, so of none that it fails on.
     let let_go = work.verdict.is_applied() || (our_agent && work.verdict != Verdict::Unseen);
     match (keep, work.orphans) {
+        (true, _) if meta.deleting => Step::Wait,
         _ if untouched => Step::Delete,
         (_, true) if let_go => Step::Delete,
         (_, true) => Step::Wait,
@@ -38,7 +39,8 @@ impl Workgen {
         if works.is_empty() {
             return self.release(binding, placement, cluster).await;
         }
-        works.retain(|work| !work.meta.deleting);
+        // One that someone else is deleting still needs the order, or its objects would stay.
+        works.retain(|work| !work.meta.deleting || work.record().is_ok_and(|work| !work.has_delete_order));
         if works.is_empty() {
             return Ok(());
         }
@@ -66,11 +68,7 @@ impl Workgen {
                 }
                 Step::Wait => {}
                 Step::Delete => {
-                    if keep {
-                        self.works.delete(&work.meta).await?;
-                    } else {
-                        self.delete_with_objects(&work.meta).await?;
-                    }
+                    self.delete_work(&work.meta).await?;
                     tracing::info!(work = %work.meta.key, objects_stay = keep, "work deleted");
                 }
             }
@@ -79,10 +77,11 @@ impl Workgen {
     }
 
     /// Deletes a work, after telling the agent that this deletion is meant.
-    pub async fn delete_with_objects(&self, work: &Meta) -> Result<()> {
+    pub async fn delete_work(&self, work: &Meta) -> Result<()> {
         let order =
             json!({"metadata": {"annotations": {DELETE_ORDER_ANNOTATION: work.generation.to_string()}}});
-        self.works.delete(&self.works.merge(work, order).await?).await
+        let ordered = self.works.merge(work, order).await?;
+        if ordered.deleting { Ok(()) } else { self.works.delete(&ordered).await }
     }
 
     /// A leaving cluster's hand-written works are deleted with their objects. One of those may be a Namespace
@@ -137,7 +136,14 @@ mod tests {
     fn step(taken: bool, orphans: bool, verdict: Verdict, keep: bool, our_agent: bool) -> Step {
         let finalizers: &[&str] = if taken { &[CLEANUP_FINALIZER] } else { &[] };
         let object: Object = serde_json::from_value(json!({"metadata": {"finalizers": finalizers}})).unwrap();
-        let work = Work { rendering: None, orphans, was_reported: taken, objects: [].into(), verdict };
+        let work = Work {
+            rendering: None,
+            has_delete_order: false,
+            orphans,
+            was_reported: taken,
+            objects: [].into(),
+            verdict,
+        };
         next_step(&object.to_meta(), &work, keep, our_agent)
     }
 

@@ -36,8 +36,9 @@ pub struct Rendering {
 
 #[derive(Debug, PartialEq)]
 pub struct Work {
-    /// None if it is missing, or the spec has been edited since.
+    /// None if it is missing, the spec has been edited since, or a deletion was begun.
     pub rendering: Option<Rendering>,
+    pub has_delete_order: bool,
     /// Whether deleting the work leaves its objects.
     pub orphans: bool,
     /// Whether an agent has ever reported on it.
@@ -140,10 +141,14 @@ impl Record for Work {
     fn read(object: &Object) -> Result<Self, Refusal> {
         let (spec, status): (SlimSpec, ManifestWorkStatus) = object.spec_and_status()?;
         let manifests: Vec<_> = spec.workload.manifests.into_iter().map(SlimManifest::read).collect();
+        let has_delete_order = object.annotation(work::DELETE_ORDER_ANNOTATION).is_some();
         let rendering =
             object.annotation(RENDERING_ANNOTATION).and_then(|json| serde_json::from_str(json).ok());
         Ok(Self {
-            rendering: rendering.filter(|rendering: &Rendering| rendering.generation == object.generation()),
+            rendering: rendering.filter(|rendering: &Rendering| {
+                rendering.generation == object.generation() && !has_delete_order
+            }),
+            has_delete_order,
             orphans: spec.delete_option.propagation_policy == PropagationPolicy::Orphan,
             was_reported: !status.conditions.is_empty(),
             objects: manifests.iter().map(|(object, _)| ObjectId::of(object)).collect(),

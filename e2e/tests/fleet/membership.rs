@@ -1,7 +1,7 @@
 use anyhow::Result;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use hub_core::api::cluster::{ACCEPTED, AVAILABLE, CLOCK_SYNCED, UNREACHABLE_TAINT};
+use hub_core::api::cluster::{ACCEPTED, AVAILABLE, CLOCK_SYNCED, UNAVAILABLE_TAINT, UNREACHABLE_TAINT};
 use hub_core::membership::{agent_user, cluster_group};
 use hub_core::{Client, load_config};
 use serde_json::{Value, json};
@@ -236,4 +236,25 @@ async fn a_token_cannot_accept_itself_and_an_agent_has_only_its_own_status() -> 
         world.hub.wait_for(kind, &name, |object| object["metadata"]["uid"] != uid).await?;
     }
     Ok(())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_member_whose_api_server_is_down_is_unavailable_until_it_is_back() -> Result<()> {
+    let mut world = World::joined(&["a"]).await?;
+    world.place_app("shop", json!({}), 1).await?;
+    let before = world.app_state(0, "shop").await?;
+
+    world.members[0].plane.stop_api_server();
+    world.hub.wait_for_condition(CLUSTER, "a", AVAILABLE, "False").await?;
+    world
+        .hub
+        .wait_for(CLUSTER, "a", |cluster| cluster["spec"]["taints"][0]["key"] == UNAVAILABLE_TAINT)
+        .await?;
+    world.counts("shop", json!({"available": 0, "offline": 1})).await?;
+
+    world.members[0].plane.start_api_server().await?;
+    world.rolled_out("shop", 1).await?;
+    assert_eq!(world.app_state(0, "shop").await?, before);
+    world.on(0).delete("ConfigMap", "shop/settings").await?;
+    world.on(0).wait_for("ConfigMap", "shop/settings", |_| true).await.map(drop)
 }

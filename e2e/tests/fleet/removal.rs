@@ -80,9 +80,23 @@ async fn a_dropped_object_goes_but_nothing_that_merely_vanishes_on_the_hub_remov
 
 #[tokio::test(flavor = "multi_thread")]
 async fn deleting_a_work_a_members_namespace_or_the_placement_crd_leaves_workloads_running() -> Result<()> {
-    let world = World::joined(&["a"]).await?;
+    let mut world = World::joined(&["a"]).await?;
     world.place_app("shop", json!({}), 1).await?;
     let before = world.app_state(0, "shop").await?;
+
+    // Deleting the placement still counts when someone has deleted its work first.
+    world.place_app("unwanted", json!({}), 1).await?;
+    world.members[0].agent = None;
+    world.hub.delete(WORK, "a/unwanted-work").await?;
+    world.hub.delete(PLACEMENT, "unwanted").await?;
+    world
+        .hub
+        .wait_for(WORK, "a/unwanted-work", |work| {
+            work["metadata"]["annotations"]["fleethub.dev/delete-order"].is_string()
+        })
+        .await?;
+    world.start_agent(0).await?;
+    world.on(0).wait_until_gone("Namespace", "unwanted").await?;
 
     for (kind, name) in [(WORK, "a/shop-work"), ("Namespace", "a")] {
         let uid = world.hub.get(WORK, "a/shop-work").await?["metadata"]["uid"].clone();

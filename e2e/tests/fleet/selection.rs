@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use testbed::condition;
 
 use crate::manifests::{config_map, namespace, placement, selector, widget, widget_crd};
-use crate::world::{PLACEMENT, SCHEDULED, WORK, World, assert_mentions, text};
+use crate::world::{PLACEMENT, PLACEMENT_FLAGS, SCHEDULED, WORK, World, assert_mentions, text};
 
 fn selected(placement: &Value) -> Vec<String> {
     let objects = placement["status"]["selectedResources"].as_array().into_iter().flatten();
@@ -151,5 +151,47 @@ async fn edits_in_a_burst_become_one_revision() -> Result<()> {
     // The selection is never quiet for an hour, so the upper limit of 30 s ends the wait.
     world.on(0).wait_for("ConfigMap", "shop/settings", |settings| settings["data"]["key"] == "3").await?;
     assert_eq!(world.hub.list("ClusterResourceSnapshot").await?.len(), 2);
+    Ok(())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_kind_that_cannot_be_listed_removes_nothing_and_stops_only_the_placements_that_have_it()
+-> Result<()> {
+    let mut world = World::joined(&["a"]).await?;
+    for objects in [&world.hub, &world.on(0)] {
+        objects.apply(&widget_crd()).await?;
+    }
+    for object in [namespace("gear"), widget("gear"), placement("gear", json!({}))] {
+        world.hub.apply(&object).await?;
+    }
+    world.on(0).wait_for("Widget", "gear/w", |_| true).await?;
+
+    // Both name a Service that does not exist, so the API server has nowhere to connect to.
+    let nowhere = json!({"namespace": "gear", "name": "absent"});
+    let mut broken = widget_crd();
+    let mut newer = broken["spec"]["versions"][0].clone();
+    (newer["name"], newer["storage"]) = (json!("v2"), json!(false));
+    broken["spec"]["versions"] = json!([broken["spec"]["versions"][0], newer]);
+    let webhook = json!({"conversionReviewVersions": ["v1"], "clientConfig": {"service": nowhere}});
+    broken["spec"]["conversion"] = json!({"strategy": "Webhook", "webhook": webhook});
+    let aggregated = json!({"group": "down.example.com", "version": "v1", "service": nowhere, "groupPriorityMinimum": 1, "versionPriority": 1});
+    let aggregated = json!({"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": {"name": "v1.down.example.com"}, "spec": aggregated});
+    for object in [broken, aggregated] {
+        world.hub.apply(&object).await?;
+    }
+    world.fleet.start_controller("placement", &PLACEMENT_FLAGS)?;
+
+    let says = async |name, part| {
+        world
+            .hub
+            .wait_for(PLACEMENT, name, |placement| {
+                text(&condition(placement, SCHEDULED)["message"]).contains(part)
+            })
+            .await
+    };
+    says("gear", "Widget gear/w stays placed").await?;
+    world.place_app("shop", json!({}), 1).await?;
+    says("shop", "widgets cannot be listed").await?;
+    assert!(world.on(0).find("Widget", "gear/w").await?.is_some());
     Ok(())
 }

@@ -35,6 +35,7 @@ use tracker::Tracker;
 /// A work, with its spec as text, which takes a fraction of the memory.
 #[derive(PartialEq)]
 struct StoredWork {
+    generation: i64,
     spec: Box<str>,
     status: ManifestWorkStatus,
     /// A placement's work that someone other than workgen is deleting.
@@ -49,7 +50,12 @@ impl Record for StoredWork {
         let is_ordered = ordered_at >= Some(object.generation() - 1);
         let is_swept_away =
             object.is_deleting() && object.annotation(RENDERING_ANNOTATION).is_some() && !is_ordered;
-        Ok(Self { spec: spec.map_or("{}", RawValue::get).into(), status, is_swept_away })
+        Ok(Self {
+            generation: object.generation(),
+            spec: spec.map_or("{}", RawValue::get).into(),
+            status,
+            is_swept_away,
+        })
     }
 }
 
@@ -86,7 +92,8 @@ pub fn setup(
     let works = runtime.watch_elsewhere(hub.of::<ManifestWork>(), Scope::namespace(cluster));
     works.on_change(queue.on(|queue, change: &Change<StoredWork>| {
         // The agent's own reports must not wake it, or a refusal whose text varies would never rest.
-        let is_new = change.affects(|work| (&work.spec, work.status.conditions.is_empty()));
+        let is_new =
+            change.affects(|work| (work.generation, work.is_swept_away, work.status.conditions.is_empty()));
         if is_new || change.sides().any(|work| !work.meta.has_finalizer(CLEANUP_FINALIZER)) {
             queue.add(change.key.clone());
         }

@@ -156,7 +156,9 @@ impl Applier {
         if !work.has_finalizer(CLEANUP_FINALIZER) {
             return Ok(());
         }
-        if let Some(mut record) = self.ledger.read(&work.key).await? {
+        // The record of a work that is swept away stays, so that no other work deletes a Namespace around its
+        // objects.
+        if let Some(mut record) = self.ledger.read(&work.key).await?.filter(|_| !stored.is_swept_away) {
             let spec = stored.spec()?;
             // Deleting a work that never ran here is no order about what an earlier one of its name applied.
             let spec = Some(&spec).filter(|_| self.ledger.continues(work));

@@ -13,13 +13,17 @@ use super::{Applier, manifest};
 
 /// The objects on this member that something still wants.
 #[derive(Default)]
-struct Wanted(HashSet<ResourceIdentifier>);
+struct Wanted {
+    listed: HashSet<ResourceIdentifier>,
+    /// Named in orphaning rules. They hold what is around them, but another work may still delete them.
+    orphaned: Vec<ResourceIdentifier>,
+}
 
 impl Wanted {
     /// What keeps `object` from being deleted: it is wanted itself, or would take a wanted one with it.
     fn holder(&self, object: &ResourceIdentifier) -> Option<&ResourceIdentifier> {
-        let mut wanted = self.0.iter();
-        self.0.get(object).or_else(|| match (object.group.as_str(), object.resource.as_str()) {
+        let mut wanted = self.listed.iter().chain(&self.orphaned);
+        self.listed.get(object).or_else(|| match (object.group.as_str(), object.resource.as_str()) {
             ("", "namespaces") => wanted.find(|other| other.namespace == object.name),
             ("apiextensions.k8s.io", "customresourcedefinitions") => {
                 wanted.find(|other| object.name.split_once('.') == Some((&other.resource, &other.group)))
@@ -89,17 +93,20 @@ impl Applier {
     async fn confirm_and_survey(&self, work: &Meta, catalog: &Catalog) -> Result<Wanted> {
         self.works.confirm(work).await?;
         let has_work = |name: &str| self.works.get(&work.key.sibling(name)).is_some();
-        let mut wanted = Wanted(self.ledger.held_without_work(has_work)?.into_iter().collect());
+        let mut wanted = Wanted {
+            listed: self.ledger.held_without_work(has_work)?.into_iter().collect(),
+            orphaned: Vec::new(),
+        };
         for other in self.works.all() {
             let spec = other.record()?.spec()?;
             let manifests = manifest::read_all(&spec, catalog);
             // What is orphaned by name stays, also once it is dropped, and so must its Namespace.
             let rules =
                 spec.delete_option.iter().flat_map(|option| &option.selectively_orphans.orphaning_rules);
-            wanted.0.extend(rules.filter(|id| manifest::is_orphaned(&spec, id)).cloned());
+            wanted.orphaned.extend(rules.filter(|id| manifest::is_orphaned(&spec, id)).cloned());
             let ids =
                 manifests.iter().filter(|manifest| !manifest.is_read_only()).map(manifest::Manifest::id);
-            wanted.0.extend(ids.filter(|id| !other.meta.deleting || manifest::is_orphaned(&spec, id)));
+            wanted.listed.extend(ids.filter(|id| !other.meta.deleting || manifest::is_orphaned(&spec, id)));
         }
         Ok(wanted)
     }
@@ -163,12 +170,17 @@ mod tests {
 
     #[test]
     fn a_namespace_or_a_crd_is_held_by_what_it_would_take_with_it() {
-        let wanted = Wanted([id("example.com", "widgets", "app", "w")].into());
+        let orphan = id("", "secrets", "data", "s");
+        let wanted = Wanted {
+            listed: [id("example.com", "widgets", "app", "w")].into(),
+            orphaned: vec![orphan.clone()],
+        };
         let is_held = |object| wanted.holder(&object).is_some();
         let crd = |name| id("apiextensions.k8s.io", "customresourcedefinitions", "", name);
         assert!(is_held(id("", "namespaces", "", "app")) && is_held(crd("widgets.example.com")));
         assert!(!is_held(id("", "namespaces", "", "other")) && !is_held(crd("gadgets.example.com")));
         assert!(!is_held(id("", "configmaps", "app", "w")));
+        assert!(is_held(id("", "namespaces", "", "data")) && !is_held(orphan));
     }
 
     #[test]

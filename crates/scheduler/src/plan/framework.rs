@@ -2,6 +2,7 @@
 
 use hub_core::api::cluster::{Taint, TaintEffect};
 use hub_core::api::placement::{ClusterTerm, PlacementType, Policy, Toleration, TolerationOperator};
+use hub_core::records::Binding;
 use hub_core::{Refusal, selector};
 use kube::core::{Selector, SelectorExt};
 
@@ -10,13 +11,14 @@ use super::Member;
 /// A cluster as one placement sees it.
 pub struct Candidate<'a> {
     pub member: &'a Member,
-    /// Whether the placement is there already, under an older policy or on its way out.
-    pub has_binding: bool,
+    /// If the placement is there already, under an older policy or on its way out.
+    pub binding: Option<&'a Binding>,
 }
 
 /// Compared field by field, in this order. More is better.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Score {
+    pub viable: bool,
     pub spread: i64,
     pub taints: i64,
     pub affinity: i64,
@@ -50,7 +52,12 @@ impl<'a> Framework<'a> {
         let taints = || Box::new(Taints(&policy.tolerations));
         Ok(Self {
             filters: vec![Box::new(RequiredAffinity(required)), Box::new(Eligibility), taints()],
-            scorers: vec![taints(), Box::new(PreferredAffinity(preferred)), Box::new(Stickiness)],
+            scorers: vec![
+                Box::new(Eligibility),
+                taints(),
+                Box::new(PreferredAffinity(preferred)),
+                Box::new(Stickiness),
+            ],
         })
     }
 
@@ -83,7 +90,15 @@ struct Eligibility;
 
 impl Filter for Eligibility {
     fn reject(&self, candidate: &Candidate) -> Option<String> {
-        candidate.member.why_offline.filter(|_| !candidate.has_binding).map(str::to_owned)
+        candidate.member.why_offline.filter(|_| candidate.binding.is_none()).map(str::to_owned)
+    }
+}
+
+/// An offline cluster that is on its way out is taken back only for a place that would stay empty.
+impl Scorer for Eligibility {
+    fn score(&self, candidate: &Candidate, score: &mut Score) {
+        score.viable =
+            candidate.member.why_offline.is_none() || candidate.binding.is_some_and(Binding::is_chosen);
     }
 }
 
@@ -104,7 +119,7 @@ impl Filter for Taints<'_> {
     fn reject(&self, candidate: &Candidate) -> Option<String> {
         let repels = |taint: &&Taint| match taint.effect {
             TaintEffect::NoSelect => true,
-            TaintEffect::NoSelectIfNew => !candidate.has_binding,
+            TaintEffect::NoSelectIfNew => candidate.binding.is_none(),
             TaintEffect::PreferNoSelect => false,
         };
         self.untolerated(candidate.member)
@@ -134,6 +149,6 @@ struct Stickiness;
 
 impl Scorer for Stickiness {
     fn score(&self, candidate: &Candidate, score: &mut Score) {
-        score.sticky = candidate.has_binding;
+        score.sticky = candidate.binding.is_some();
     }
 }

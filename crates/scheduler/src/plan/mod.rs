@@ -92,14 +92,8 @@ pub fn schedule<'a>(
     };
     let (mut fit, mut filtered) = (Vec::new(), Vec::new());
     for name in names.into_iter().filter(|name| !chosen.contains_key(name)) {
-        let candidate = members.get(name).map(|member| {
-            // Taking back an offline cluster that is on its way out must not push out one that works.
-            let competes_blind =
-                policy.placement_type == PlacementType::PickN && member.why_offline.is_some();
-            let has_binding =
-                bindings.get(name).is_some_and(|binding| binding.is_chosen() || !competes_blind);
-            Candidate { member, has_binding }
-        });
+        let candidate =
+            members.get(name).map(|member| Candidate { member, binding: bindings.get(name).copied() });
         match candidate.map_or_else(|| Err("it is not in the fleet".to_owned()), |c| framework.judge(&c)) {
             Ok(score) => fit.push((score, name)),
             Err(reason) => filtered.push((name, reason)),

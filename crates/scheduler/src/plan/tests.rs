@@ -153,13 +153,14 @@ fn ill_health_never_unschedules_not_even_after_a_policy_edit() {
 }
 
 #[test]
-fn pick_n_does_not_go_back_to_a_dead_cluster_that_it_was_moved_off() {
+fn pick_n_goes_back_to_a_dead_cluster_only_for_a_place_that_would_stay_empty() {
     let mut fleet = Fleet::of(&["z"]);
     fleet.schedule(pick(1));
     fleet.member("z").why_offline = Some("it sends no heartbeats");
     fleet.label("a", "prod");
     assert_eq!(fleet.schedule(with(pick(1), "affinity", requiring(&["prod"])["affinity"].clone())), ["a"]);
     assert_eq!(fleet.schedule(pick(1)), ["a"]);
+    assert_eq!(fleet.schedule(pick(2)), ["a", "z"], "with room for it, it must not lose what it runs");
 }
 
 #[test]

@@ -19,6 +19,6 @@ pub const CLEANUP_FINALIZER: &str = "cluster.open-cluster-management.io/manifest
 pub const RENDERING_ANNOTATION: &str = "fleethub.dev/rendering";
 /// Annotation that workgen sets, to the work's generation, just before it deletes a work. A placement's work
 /// that is deleted without it, as when its namespace or CRD is, leaves its objects running.
-pub const DELETE_ORDER_ANNOTATION: &str = "fleethub.dev/delete-objects";
+pub const DELETE_ORDER_ANNOTATION: &str = "fleethub.dev/delete-order";
 /// The field manager under which agents apply, unless a work names another.
 pub const FIELD_MANAGER: &str = "work-agent";
