@@ -28,11 +28,7 @@ impl Registration {
         self.clusters.confirm(meta).await?;
         let name = &*meta.key.name;
         self.revoke_membership(name).await?;
-        let works = match self.works().list(&Scope::namespace(name)).await {
-            // The CRD is gone, and its objects with it.
-            Err(error) if error.is_not_found() => Vec::new(),
-            listed => listed?,
-        };
+        let works = self.works().remaining(&Scope::namespace(name)).await?;
         for work in next_to_delete(&works) {
             self.works().delete_any_version(&work.to_meta()).await?;
         }
@@ -68,7 +64,7 @@ impl Registration {
     pub async fn end_work_rights(&self, cluster: &str) -> Result<()> {
         let binding = rbac::work_binding(cluster);
         self.bindings.revoke(&binding).await?;
-        if self.works().has_any(&Scope::namespace(cluster)).await? && self.must_wait_for_works(cluster) {
+        if self.must_wait_for_works(cluster) && self.works().has_any(&Scope::namespace(cluster)).await? {
             return Err(Error::NotYet(format!("works remain in the namespace {cluster}")));
         }
         self.bindings.release(&binding).await

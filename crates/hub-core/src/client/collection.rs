@@ -144,12 +144,16 @@ impl Collection {
         }
     }
 
-    /// Whether `scope` has objects that a finalizer has to wait for. A kind whose CRD is gone has none.
-    pub async fn has_any(&self, scope: &Scope) -> Result<bool> {
+    /// The metadata of the objects in `scope` that a finalizer has to wait for. A kind whose CRD is gone has none.
+    pub async fn remaining(&self, scope: &Scope) -> Result<Vec<Object>> {
         match self.clone().metadata_only().list(scope).await {
-            Err(error) if error.is_not_found() => Ok(false),
-            listed => Ok(!listed?.is_empty()),
+            Err(error) if error.is_not_found() => Ok(Vec::new()),
+            listed => listed,
         }
+    }
+
+    pub async fn has_any(&self, scope: &Scope) -> Result<bool> {
+        Ok(!self.remaining(scope).await?.is_empty())
     }
 
     pub async fn create(&self, namespace: Option<&str>, object: &impl Serialize) -> Result<Object> {
