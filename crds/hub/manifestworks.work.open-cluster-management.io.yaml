@@ -69,7 +69,7 @@ spec:
                         type: array
                     type: object
                   ttlSecondsAfterFinished:
-                    description: Delete the work this long after it is Complete.
+                    description: The hub deletes the work this long after it is Complete.
                     format: int64
                     nullable: true
                     type: integer

@@ -2,21 +2,25 @@
 //!
 //! - `identity` gets a certificate by CSR, and renews it.
 //! - `report` sends heartbeats and the cluster's status.
+//! - `addon` reports the health of add-ons, and gets their certificates.
 //! - `work` applies ManifestWorks, and keeps them applied.
+//! - `expression` evaluates their CEL and jq in a process of its own.
 
+mod addon;
+mod expression;
+mod flags;
 mod identity;
 mod quantity;
 mod report;
 mod work;
 
-use std::path::PathBuf;
+use std::process::ExitCode;
 use std::time::Duration;
 
-use clap::Args;
-use hub_core::api::cluster::ClusterClaim;
 use hub_core::api::work::{AppliedManifestWork, ManifestWork};
-use hub_core::{Backoff, Client, Key, Program, Runtime, Scope, config_from, membership, parse_duration};
+use hub_core::{Backoff, Client, Key, Program, Runtime, Scope, StartOver, config_from};
 
+pub use flags::Flags;
 use identity::{Credentials, Identity};
 
 pub const PROGRAM: Program = Program {
@@ -25,40 +29,35 @@ pub const PROGRAM: Program = Program {
     namespace: "open-cluster-management-agent",
 };
 
-#[derive(Args)]
-#[command(about = None, long_about = None)]
-pub struct Flags {
-    /// A kubeconfig for the hub that may ask to join, as `hubctl token` prints it. Once joined, it only says
-    /// which hub is meant
-    #[arg(long, env = "FLEETHUB_BOOTSTRAP_KUBECONFIG", value_name = "FILE")]
-    bootstrap_kubeconfig: PathBuf,
-    /// This member's name on the hub
-    #[arg(long, env = "FLEETHUB_CLUSTER_NAME", value_name = "NAME", value_parser = parse_cluster_name)]
-    cluster_name: String,
-    /// The lifetime to ask for in certificates, at least 10m. Without it, the hub's signer decides
-    #[arg(long, env = "FLEETHUB_CERTIFICATE_LIFETIME", value_parser = parse_lifetime)]
-    certificate_lifetime: Option<Duration>,
+/// Runs the agent, or the evaluator that the agent has started.
+pub fn main() -> ExitCode {
+    expression::serve_if_asked().unwrap_or_else(|| hub_core::launch(PROGRAM, setup))
 }
 
 pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
     // Before joining, so that a member that cannot run works says so at once.
-    let member = runtime.client.clone();
-    let records = runtime.watch(member.of::<AppliedManifestWork>(), Scope::default())?;
-    let claims = runtime.watch(member.of::<ClusterClaim>(), Scope::default())?;
+    let records = runtime.watch(runtime.client.of::<AppliedManifestWork>(), Scope::default())?;
+    let claims = report::watch_claims(runtime, &flags)?;
 
-    let cluster = flags.cluster_name.clone();
-    let identity = Identity::new(runtime, flags).await?;
+    let identity = Identity::new(runtime, flags.clone()).await?;
     let credentials = match identity.saved().await? {
         Some(credentials) => credentials,
         None => identity.join(runtime).await?,
     };
     let hub = runtime.connect(config_from(credentials.kubeconfig()?).await?)?;
-    wait_for_rights(&hub, &cluster, &credentials).await?;
+    let (rotation, rotation_news) = tokio::sync::watch::channel(None);
+    // From now on, since the hub may be replaced while it is waited for. Also on a standby, whose watches
+    // would freeze when its certificate expired.
+    let mut keep_fresh = Box::pin(identity.keep_fresh(hub.clone(), credentials.clone(), rotation));
+    tokio::select! {
+        accepted = wait_for_rights(&hub, &flags.cluster_name, &credentials) => accepted?,
+        ended = &mut keep_fresh => return ended,
+    }
+    runtime.spawn_now(keep_fresh);
 
-    report::setup(runtime, &hub, &cluster, claims)?;
-    work::setup(runtime, &hub, &cluster, &credentials, records);
-    // Also on a standby, whose watches would freeze when its certificate expired.
-    runtime.spawn_now(identity.keep_fresh(hub, credentials));
+    let own_cluster = report::setup(runtime, &hub, &flags, &credentials, claims, rotation_news)?;
+    addon::setup(runtime, &hub, &flags, &credentials, own_cluster);
+    work::setup(runtime, &hub, &flags, &credentials, records);
     Ok(())
 }
 
@@ -69,7 +68,9 @@ async fn wait_for_rights(hub: &Client, cluster: &str, credentials: &Credentials)
     // Any name will do: only the right to ask matters.
     while let Err(error) = hub.of::<ManifestWork>().metadata_only().get(&Key::within(cluster, cluster)).await
     {
-        credentials.check_unexpired()?;
+        if credentials.certificate.has_expired() {
+            return Err(StartOver("the certificate has expired").into());
+        }
         let code = error.status().map(|status| status.code);
         match code {
             _ if said == Some(code) => {}
@@ -80,29 +81,4 @@ async fn wait_for_rights(hub: &Client, cluster: &str, credentials: &Credentials)
         backoff.wait().await;
     }
     Ok(())
-}
-
-fn parse_cluster_name(name: &str) -> Result<String, String> {
-    let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
-    if !(1..=63).contains(&name.len())
-        || !name.bytes().all(allowed)
-        || name.starts_with('-')
-        || name.ends_with('-')
-    {
-        return Err("it must be a valid namespace name: up to 63 lowercase letters, digits and inner dashes"
-            .to_owned());
-    }
-    if membership::is_reserved_name(name) {
-        return Err("the name is reserved".to_owned());
-    }
-    Ok(name.to_owned())
-}
-
-fn parse_lifetime(text: &str) -> Result<Duration, String> {
-    let lifetime = parse_duration(text)?;
-    if lifetime.as_secs() < 600 {
-        Err("Kubernetes issues no certificate for less than 10m".to_owned())
-    } else {
-        Ok(lifetime)
-    }
 }

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    hub_core::launch(agent::PROGRAM, agent::setup)
+    agent::main()
 }

@@ -41,6 +41,11 @@ impl Amount {
         self.millis
     }
 
+    /// What is left after `millis` thousandths, at least nothing.
+    pub fn less(self, millis: u128) -> Self {
+        Self { millis: self.millis.saturating_sub(millis), ..self }
+    }
+
     pub fn plus(self, other: Self) -> Self {
         Self { millis: self.millis.saturating_add(other.millis), binary: self.binary || other.binary }
     }

@@ -1,71 +1,45 @@
-//! Approves certificate renewals. A first certificate always needs a person: see `hubctl accept`.
+//! Approves certificate renewals. A first certificate needs a person, as through `hubctl accept`, unless a
+//! listed user asks for it under a name that is new.
 
+pub mod name;
 pub mod request;
 
-use std::sync::Arc;
-use std::time::Duration;
+mod first_join;
+mod renewal;
 
-use hub_core::membership::{CLUSTER_LABEL, REGISTER_GROUP};
-use hub_core::{Cache, Collection, Key, Next, NoFlags, Program, Reconciler, Refusal, Result, Runtime, Scope};
-use k8s_openapi::api::authorization::v1::SubjectAccessReview;
+use clap::Args;
+use hub_core::membership::CLUSTER_LABEL;
+use hub_core::{NoFlags, Program, Runtime, Scope};
 use k8s_openapi::api::certificates::v1::CertificateSigningRequest;
-use serde_json::{Value, json};
-
-use request::{Request, State};
 
 pub const PROGRAM: Program = Program::on_hub("hub-csr", env!("CARGO_PKG_DESCRIPTION"));
 
-/// A denied cluster's renewal stays pending, and is approved if the cluster is accepted again.
-const ASK_AGAIN_AFTER: Duration = Duration::from_secs(30);
-
-struct Approver {
-    requests: Cache<Request>,
-    reviews: Collection,
+#[derive(Args, Default)]
+#[command(about = None, long_about = None)]
+pub struct Flags {
+    /// Users whose requests to join under a new name are approved and accepted without a person
+    #[arg(
+        long,
+        env = "FLEETHUB_CLUSTER_AUTO_APPROVAL_USERS",
+        value_delimiter = ',',
+        value_name = "USER,..."
+    )]
+    cluster_auto_approval_users: Vec<String>,
 }
 
+/// [`setup_with`] the default flags.
 pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
-    let client = runtime.client.clone();
-    let requests =
-        runtime.watch(client.of::<CertificateSigningRequest>(), Scope::with_label(CLUSTER_LABEL))?;
-    let queue = runtime.queue("csr");
-    requests.on_change(queue.on_own_change());
-    let approver = Approver { requests: requests.clone(), reviews: client.of::<SubjectAccessReview>() };
-    runtime.control(queue, &requests, Arc::new(approver));
+    setup_with(runtime, Flags::default()).await
+}
+
+pub async fn setup_with(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
+    let requests = runtime.client.of::<CertificateSigningRequest>();
+    let requests = runtime.watch(requests, Scope::with_label(CLUSTER_LABEL))?;
+    renewal::start(runtime, &requests);
+    let users = flags.cluster_auto_approval_users.iter().map(|user| user.trim().to_owned());
+    let users: Vec<_> = users.filter(|user| !user.is_empty()).collect();
+    if !users.is_empty() {
+        first_join::start(runtime, &requests, users)?;
+    }
     Ok(())
-}
-
-impl Reconciler for Approver {
-    async fn reconcile(&self, key: &Key) -> Result<Next> {
-        let Some(cached) = self.requests.get(key) else { return Ok(Next::Idle) };
-        let request = cached.record()?;
-        if request.state != State::Pending || request.for_addon {
-            return Ok(Next::Idle);
-        }
-        let subject = request.subject.as_ref().map_err(|why| Refusal::new("MalformedRequest", why))?;
-        if request.requester.user != *subject {
-            return Ok(Next::Idle);
-        }
-        if !self.may_renew(request).await? {
-            return Ok(Next::After(ASK_AGAIN_AFTER));
-        }
-        let approval =
-            request::approval("AutoApprovedByHubCSRApprovingController", "renewal by an accepted cluster");
-        self.requests.learn(&self.requests.live().merge_into(&cached.meta, "approval", approval).await?);
-        tracing::info!(request = %key, subject, "renewal approved");
-        Ok(Next::Idle)
-    }
-}
-
-impl Approver {
-    async fn may_renew(&self, request: &Request) -> Result<bool> {
-        let mut spec = json!(request.requester);
-        spec["resourceAttributes"] = json!({
-            "group": REGISTER_GROUP,
-            "resource": "managedclusters",
-            "subresource": "clientcertificates",
-            "verb": "renew",
-        });
-        let review: Value = self.reviews.create(None, &json!({"spec": spec})).await?.parse()?;
-        Ok(review["status"]["allowed"] == true)
-    }
 }

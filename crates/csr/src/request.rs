@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use hub_core::api::addon;
 use hub_core::conditions::Stamp;
 use hub_core::membership::{self, ALL_AGENTS_GROUP, CLUSTER_LABEL, SIGNER, USAGES};
-use hub_core::{Object, Record, Refusal, Timestamp};
+use hub_core::{Key, Object, Record, Refusal, Timestamp};
 use k8s_openapi::api::certificates::v1::CertificateSigningRequestSpec;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -13,7 +14,10 @@ use x509_parser::extensions::ParsedExtension;
 use x509_parser::prelude::FromDer;
 use x509_parser::x509::AttributeTypeAndValue;
 
-const ADDON_LABEL: &str = "open-cluster-management.io/addon-name";
+/// The reason of each approval that no person gave.
+pub const AUTO_APPROVED: &str = "AutoApprovedByHubCSRApprovingController";
+/// Condition of a request that the hub will never approve.
+pub const MALFORMED: &str = "Malformed";
 
 /// A CertificateSigningRequest that carries a cluster's label.
 #[derive(Debug, PartialEq)]
@@ -24,6 +28,24 @@ pub struct Request {
     pub requester: Requester,
     /// The user name that the certificate would have, or why the request must not be approved.
     pub subject: Result<String, String>,
+    /// The type and the reason of each condition.
+    pub conditions: Vec<(String, String)>,
+}
+
+impl Request {
+    /// Whether an agent asks for its own identity again.
+    pub fn is_renewal(&self) -> bool {
+        self.subject.as_ref() == Ok(&self.requester.user)
+    }
+
+    /// Whether it is well-formed, and someone asks for an agent's identity that they do not have.
+    pub fn is_join(&self) -> bool {
+        !self.for_addon && self.subject.is_ok() && !self.is_renewal()
+    }
+
+    pub fn is_auto_approved(&self) -> bool {
+        self.conditions.iter().any(|(type_, reason)| type_ == "Approved" && reason == AUTO_APPROVED)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,14 +73,17 @@ impl Record for Request {
             conditions: Vec<Value>,
         }
         let (spec, status): (CertificateSigningRequestSpec, Status) = object.spec_and_status()?;
-        let has = |type_: &str| status.conditions.iter().any(|condition| condition["type"] == type_);
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let conditions: Vec<_> =
+            status.conditions.iter().map(|each| (text(&each["type"]), text(&each["reason"]))).collect();
+        let has = |wanted: &str| conditions.iter().any(|(type_, _)| type_ == wanted);
         Ok(Self {
             state: match (has("Denied") || has("Failed"), has("Approved")) {
                 (true, _) => State::Closed,
                 (false, true) => State::Approved,
                 (false, false) => State::Pending,
             },
-            for_addon: object.label(ADDON_LABEL).is_some(),
+            for_addon: object.label(addon::NAME_LABEL).is_some(),
             subject: check(&spec, object.label(CLUSTER_LABEL).unwrap_or_default()),
             requester: Requester {
                 user: spec.username.unwrap_or_default(),
@@ -66,15 +91,25 @@ impl Record for Request {
                 groups: spec.groups.unwrap_or_default(),
                 extra: spec.extra.unwrap_or_default(),
             },
+            conditions,
         })
+    }
+
+    /// Its cluster.
+    fn parent(object: &Object) -> Option<Key> {
+        object.label(CLUSTER_LABEL).map(Key::named)
     }
 }
 
 /// The patch for the `approval` subresource.
 pub fn approval(reason: &str, message: &str) -> Value {
+    json!({"status": {"conditions": [condition("Approved", reason, message)]}})
+}
+
+/// A condition of a request, which holds from now on.
+pub fn condition(type_: &str, reason: &str, message: &str) -> Value {
     let now = Stamp::from(Timestamp::now());
-    let approved = json!({"type": "Approved", "status": "True", "reason": reason, "message": message, "lastUpdateTime": now});
-    json!({"status": {"conditions": [approved]}})
+    json!({"type": type_, "status": "True", "reason": reason, "message": message, "lastUpdateTime": now})
 }
 
 /// The user name that is asked for, if the request is exactly that of an agent of `cluster`.
@@ -186,6 +221,17 @@ mod tests {
         assert!(check(&serving, "c1").unwrap_err().contains("server auth"));
     }
 
+    #[test]
+    fn an_access_review_gets_the_requesters_uid_groups_and_extra() {
+        let who = json!({"username": "u", "uid": "1", "groups": ["g"], "extra": {"scope": ["s"]}, "request": "", "signerName": ""});
+        let request =
+            Request::read(&serde_json::from_value(json!({"metadata": {}, "spec": who})).unwrap()).unwrap();
+        assert_eq!(
+            json!(request.requester),
+            json!({"user": "u", "uid": "1", "groups": ["g"], "extra": {"scope": ["s"]}})
+        );
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
@@ -194,6 +240,15 @@ mod tests {
             let mut damaged = spec(&[]);
             *at.get_mut(&mut damaged.request.0) = byte;
             prop_assert!(check(&damaged, "c1").ok().is_none_or(|user| user == USER));
+        }
+
+        #[test]
+        fn a_subject_passes_for_no_other_cluster_than_its_own(
+            asked in "[a1:]{0,3}", agent in "[a1:]{0,2}", group in "[a1:]{0,3}", label in "[a1]{1,2}",
+        ) {
+            let (user, groups) = (membership::agent_user(&asked, &agent), membership::cluster_group(&group));
+            let is_exact = asked == label && group == label && !agent.is_empty() && !agent.contains(':');
+            prop_assert_eq!(check_subject(&[&user], &[&groups], &label).is_ok(), is_exact);
         }
     }
 }

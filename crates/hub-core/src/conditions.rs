@@ -100,6 +100,10 @@ pub fn current<'a>(conditions: &'a [Condition], type_: &str, generation: i64) ->
     find(conditions, type_).filter(|condition| condition.observed_generation == Some(generation))
 }
 
+pub fn status(conditions: &[Condition], type_: &str) -> Option<Truth> {
+    find(conditions, type_).map(|condition| condition.status)
+}
+
 pub fn is_true(conditions: &[Condition], type_: &str) -> bool {
     find(conditions, type_).is_some_and(Condition::is_true)
 }

@@ -29,8 +29,8 @@ pub use fanout::write_all;
 pub use k8s_openapi::jiff::{SignedDuration, Timestamp};
 pub use object::{Key, Meta, Object};
 pub use runtime::{
-    DEFAULT_NAMESPACE, Events, Next, NoFlags, Options, Program, Queue, Reconciler, Runtime, launch,
-    parse_duration,
+    DEFAULT_NAMESPACE, Events, Next, NoFlags, Options, Program, Queue, Reconciler, Runtime, StartOver,
+    launch, own_program, parse_duration,
 };
 
 /// The version of every fleethub program.

@@ -7,6 +7,8 @@ use kube::core::ObjectMeta;
 
 /// Label on everything that the hub keeps for one cluster, and on that cluster's certificate requests.
 pub const CLUSTER_LABEL: &str = "open-cluster-management.io/cluster-name";
+/// Annotation of a cluster's namespace, which outlives the cluster: an agent has joined under this name.
+pub const JOINED_ANNOTATION: &str = "fleethub.dev/joined";
 /// The Lease in a cluster's namespace that its agent renews.
 pub const LEASE_NAME: &str = "managed-cluster-lease";
 /// The signer of agents' certificates.
@@ -19,6 +21,9 @@ pub const SUBJECT_PREFIX: &str = "system:open-cluster-management:";
 pub const ALL_AGENTS_GROUP: &str = "system:open-cluster-management:managed-clusters";
 /// The API group that exists only in RBAC rules, for the rights to accept and to renew.
 pub const REGISTER_GROUP: &str = "register.open-cluster-management.io";
+
+/// Part of the message of an unreachable cluster's condition, if most of the fleet fell silent with it.
+pub const HUB_SUSPECTED: &str = "suspect the hub or the network in front of it";
 
 /// Names that no cluster may have. The first two would overwrite a shared ClusterRole, the third names the
 /// group of all agents, and the namespace of the last is not the hub's to give away.

@@ -3,19 +3,28 @@
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use clap::Args;
 use hub_core::api::cluster::{ManagedCluster, ManagedClusterSpec};
 use hub_core::api::crds;
 use hub_core::api::placement::ObjectRef;
 use hub_core::{Catalog, Discovery, Key};
-use k8s_openapi::api::authorization::v1::SubjectAccessReview;
 use serde_json::{Value, json};
 
-use crate::install::{self, BOOTSTRAP_GROUP, CLUSTER_GROUP, CLUSTER_POLICY};
+use crate::bootstrap::{self, BOOTSTRAP_GROUP};
+use crate::policies::{self, CLUSTER_GROUP, PROBE_NAME, Policies};
 use crate::{Hub, output, poll};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 
-pub async fn run(hub: &Hub) -> anyhow::Result<()> {
+#[derive(Args)]
+pub struct Flags {
+    /// Check the right to execute-as on every change of a work's spec, also if it has no executor. The policy
+    /// stays when init is run again without this
+    #[arg(long)]
+    require_executor: bool,
+}
+
+pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
     let discovery = Discovery::new(&hub.client).await?;
     let catalog = discovery.catalog();
     let has_policies =
@@ -34,9 +43,10 @@ pub async fn run(hub: &Hub) -> anyhow::Result<()> {
     .await?;
 
     // Before anyone may create a cluster, since only a policy keeps it from being created as accepted.
-    apply_all(hub, &catalog, install::policies(&hub.namespace)).await?;
-    wait_until("the admission policies are in force", async || refuses_reserved_name(hub).await).await?;
-    apply_all(hub, &catalog, install::bootstrap(&hub.namespace)).await?;
+    let Policies { manifests, mark } = policies::all(&hub.namespace, flags.require_executor);
+    apply_all(hub, &catalog, manifests).await?;
+    wait_until("the admission policies are in force", async || answers_with(hub, &mark).await).await?;
+    apply_all(hub, &catalog, bootstrap::manifests(&hub.namespace)).await?;
     wait_until("the bootstrap rights are in force", async || bootstrappers_may_ask(hub).await).await?;
     output::print(&format!(
         "{} is a hub. Start its controllers, then run `hubctl token` to join a member.",
@@ -67,12 +77,13 @@ async fn wait_until(what: &str, mut holds: impl AsyncFnMut() -> anyhow::Result<b
     reached.with_context(|| format!("gave up waiting until {what}"))
 }
 
-async fn refuses_reserved_name(hub: &Hub) -> anyhow::Result<bool> {
-    let probe = ManagedCluster::new("kube-policy-probe", ManagedClusterSpec::default());
+/// Whether the policies in force are those with this mark, and not those of an earlier run.
+async fn answers_with(hub: &Hub, mark: &str) -> anyhow::Result<bool> {
+    let probe = ManagedCluster::new(PROBE_NAME, ManagedClusterSpec::default());
     match hub.client.of::<ManagedCluster>().try_create(None, &probe).await {
         Ok(_) => Ok(false),
-        Err(error) if error.to_string().contains(CLUSTER_POLICY) => {
-            Ok(error.to_string().contains("is reserved"))
+        Err(error) if error.to_string().contains("ValidatingAdmissionPolicy") => {
+            Ok(error.to_string().contains(mark))
         }
         // A new CRD takes a moment to reach every part of the API server.
         Err(error) if error.status().is_some_and(|status| status.code == 404 || status.code >= 500) => {
@@ -84,9 +95,5 @@ async fn refuses_reserved_name(hub: &Hub) -> anyhow::Result<bool> {
 
 async fn bootstrappers_may_ask(hub: &Hub) -> anyhow::Result<bool> {
     let action = json!({"group": CLUSTER_GROUP, "resource": "managedclusters", "verb": "create"});
-    let review = json!({"spec": {"groups": [BOOTSTRAP_GROUP], "resourceAttributes": action}});
-    Ok(
-        hub.client.of::<SubjectAccessReview>().create(None, &review).await?.parse::<Value>()?["status"]["allowed"]
-            == true,
-    )
+    Ok(hub.client.allows(&json!({"groups": [BOOTSTRAP_GROUP]}), action).await?)
 }

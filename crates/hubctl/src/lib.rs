@@ -1,10 +1,11 @@
 //! The command line. Data goes to standard output; progress and errors go to standard error.
 
-mod accept;
+mod bootstrap;
+mod cluster;
 mod get;
 mod init;
-mod install;
 mod output;
+mod policies;
 mod status;
 mod token;
 
@@ -16,6 +17,7 @@ use clap::{Parser, Subcommand};
 use hub_core::{Backoff, Client, Collection, DEFAULT_NAMESPACE, Discovery, load_config};
 use kube::Resource;
 
+use cluster::{Names, accept, cordon, deny, describe, remove};
 pub use output::printable;
 
 #[derive(Parser)]
@@ -34,13 +36,23 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Make a cluster a hub: install the CRDs, admission policies and bootstrap rights. Safe to run again
-    Init,
+    Init(init::Flags),
     /// Print a short-lived kubeconfig with which an agent can ask to join
     Token(token::Flags),
     /// Let clusters join: approve their certificate requests and accept them
     Accept(accept::Flags),
-    /// List clusters or placements
+    /// Refuse clusters that ask to join, or suspend members. What they run keeps running
+    Deny(Names),
+    /// Take clusters out of the fleet. What placements delivered keeps running
+    Remove(remove::Flags),
+    /// Keep new placements off clusters
+    Cordon(Names),
+    /// Undo cordon
+    Uncordon(Names),
+    /// List clusters, cluster sets or placements
     Get(get::Flags),
+    /// Show all that the hub knows of one cluster
+    Describe(describe::Flags),
     /// Show how far a placement has come on each cluster
     Status(status::Flags),
 }
@@ -58,9 +70,14 @@ impl Cli {
         let hub =
             Hub { client: Client::new(config.clone(), "hubctl")?, config, namespace: self.hub_namespace };
         match self.command {
-            Command::Init => init::run(&hub).await,
+            Command::Init(flags) => init::run(&hub, flags).await,
             Command::Token(flags) => token::run(&hub, flags).await,
             Command::Accept(flags) => accept::run(&hub, flags).await,
+            Command::Deny(names) => deny::run(&hub, names).await,
+            Command::Remove(flags) => remove::run(&hub, flags).await,
+            Command::Cordon(names) => cordon::run(&hub, names, true).await,
+            Command::Uncordon(names) => cordon::run(&hub, names, false).await,
+            Command::Describe(flags) => describe::run(&hub, flags).await,
             Command::Get(flags) => get::run(&hub, flags).await,
             Command::Status(flags) => status::run(&hub, flags).await,
         }

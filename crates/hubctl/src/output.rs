@@ -54,9 +54,19 @@ pub fn document(object: &Object) -> anyhow::Result<Value> {
     Ok(document)
 }
 
+/// The row of an object that cannot be read, which must not hide the others.
+pub fn unreadable<const N: usize>(object: &Object) -> [String; N] {
+    std::array::from_fn(|column| {
+        [object.name(), "Unreadable"].get(column).copied().unwrap_or_default().to_owned()
+    })
+}
+
 pub fn age(object: &Object) -> String {
-    let created = object.metadata.creation_timestamp.as_ref();
-    span(created.map_or(0, |created| Timestamp::now().duration_since(created.0).as_secs()))
+    object.metadata.creation_timestamp.as_ref().map_or_else(|| span(0), |created| since(created.0))
+}
+
+pub fn since(time: Timestamp) -> String {
+    span(Timestamp::now().duration_since(time).as_secs())
 }
 
 fn span(seconds: i64) -> String {

@@ -1,13 +1,15 @@
 //! Watches heartbeats. The hub only ever says that a cluster's health is unknown; its agent says the rest.
 
-mod plan;
+mod pulse;
 mod reconcile;
+mod taints;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use hub_core::api::cluster::ManagedCluster;
+use clap::{Args, value_parser};
+use hub_core::api::cluster::{ManagedCluster, Taint};
 use hub_core::conditions::Stamp;
 use hub_core::membership::LEASE_NAME;
 use hub_core::records::Cluster;
@@ -19,9 +21,40 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use plan::Pulse;
+use pulse::Pulse;
 
 pub const PROGRAM: Program = Program::on_hub("hub-lease", env!("CARGO_PKG_DESCRIPTION"));
+
+/// If `"true"`, the cluster's clock counts as right.
+const SKIP_CLOCK_CHECK_ANNOTATION: &str = "registration.open-cluster-management.io/skip-clock-sync-check";
+const DEFAULT_GRACE_PERIODS: u32 = 5;
+
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct Flags {
+    /// How many of its lease durations a cluster may be silent before it counts as unreachable
+    #[arg(
+        long,
+        env = "FLEETHUB_GRACE_PERIODS",
+        default_value_t = DEFAULT_GRACE_PERIODS,
+        value_parser = value_parser!(u32).range(2..=1000),
+        value_name = "COUNT"
+    )]
+    grace_periods: u32,
+}
+
+#[derive(PartialEq)]
+struct Watched {
+    cluster: Cluster,
+    skips_clock_check: bool,
+}
+
+impl Record for Watched {
+    fn read(object: &Object) -> Result<Self, Refusal> {
+        let skips_clock_check = object.annotation(SKIP_CLOCK_CHECK_ANNOTATION) == Some("true");
+        Ok(Self { cluster: Cluster::read(object)?, skips_clock_check })
+    }
+}
 
 /// A cluster's Lease.
 #[derive(PartialEq, Deserialize)]
@@ -45,18 +78,28 @@ impl Record for Heartbeat {
 struct Pulses(Mutex<HashMap<Key, Pulse>>);
 
 struct Monitor {
-    clusters: Cache<Cluster>,
+    clusters: Cache<Watched>,
     leases: Cache<Heartbeat>,
     pulses: Arc<Pulses>,
+    /// By cluster: its taints when they were last dated.
+    dated: Mutex<HashMap<Key, Vec<Taint>>>,
+    grace_periods: u32,
     events: Events,
 }
 
+/// [`setup_with`] the default flags.
 pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
+    setup_with(runtime, Flags { grace_periods: DEFAULT_GRACE_PERIODS }).await
+}
+
+pub async fn setup_with(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
     let client = runtime.client.clone();
     let monitor = Monitor {
         clusters: runtime.watch(client.of::<ManagedCluster>(), Scope::default())?,
         leases: runtime.watch(client.of::<Lease>(), Scope::name(LEASE_NAME))?,
         pulses: Arc::default(),
+        dated: Mutex::default(),
+        grace_periods: flags.grace_periods,
         events: runtime.events.clone(),
     };
     let (queue, pulses) = (runtime.queue("lease"), monitor.pulses.clone());

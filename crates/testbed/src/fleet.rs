@@ -85,13 +85,16 @@ impl Fleet {
         .await
     }
 
+    /// Writes a member's bootstrap kubeconfig with a new token, and returns its path.
+    pub async fn write_bootstrap(&self, member: &str) -> anyhow::Result<String> {
+        self.sandbox.write(&format!("{member}-bootstrap.kubeconfig"), self.hubctl(&["token"]).await?.ok()?)
+    }
+
     /// Starts a member's agent with a new bootstrap token. It asks to join unless it has.
     pub async fn start_agent(&self, member: &mut Member, flags: &[&str]) -> anyhow::Result<()> {
         let name = &member.plane.name;
         member.agent = None;
-        let bootstrap = self
-            .sandbox
-            .write(&format!("{name}-bootstrap.kubeconfig"), self.hubctl(&["token"]).await?.ok()?)?;
+        let bootstrap = self.write_bootstrap(name).await?;
         let arguments = [
             "--kubeconfig",
             &member.plane.kubeconfig,
@@ -111,8 +114,13 @@ impl Fleet {
     /// Takes a member all the way into the fleet.
     pub async fn join(&self, member: &mut Member) -> anyhow::Result<()> {
         self.start_agent(member, &[]).await?;
-        self.hubctl(&["accept", &member.plane.name, "--timeout=2m"]).await?.ok()?;
-        self.wait_until_available(&member.plane.name).await
+        self.accept(&member.plane.name).await
+    }
+
+    /// Accepts a member that is asking to join, and waits until it has.
+    pub async fn accept(&self, cluster: &str) -> anyhow::Result<()> {
+        self.hubctl(&["accept", cluster, "--timeout=2m"]).await?.ok()?;
+        self.wait_until_available(cluster).await
     }
 
     pub async fn wait_until_available(&self, cluster: &str) -> anyhow::Result<()> {

@@ -5,6 +5,7 @@
 
 pub mod bench;
 pub mod demo;
+pub mod stock;
 
 mod audit;
 mod fleet;
@@ -21,7 +22,7 @@ pub use audit::Write;
 pub use fleet::{AGENT_NAMESPACE, CONTROLLERS, Fleet, Member};
 pub use node::SimulatedNode;
 pub use objects::{Objects, condition};
-pub use pki::{Authority, Pair};
+pub use pki::{Authority, Pair, signing_request};
 pub use plane::{ControlPlane, Durability};
 pub use process::{Output, Process};
 pub use programs::{binary, repository};

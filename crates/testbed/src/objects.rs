@@ -58,6 +58,12 @@ impl Objects {
         Ok(objects.apply(&Key::within(&object.namespace, &object.name), manifest, true).await?.parse()?)
     }
 
+    /// For a user who may create the kind, but not patch it.
+    pub async fn create(&self, manifest: &Value) -> anyhow::Result<Value> {
+        let objects = self.of(&ObjectRef::of(manifest).kind).await?;
+        Ok(objects.create(manifest["metadata"]["namespace"].as_str(), manifest).await?.parse()?)
+    }
+
     /// A merge patch, sent again if another writer gets in between.
     pub async fn patch(&self, kind: &str, name: &str, patch: Value) -> anyhow::Result<()> {
         let objects = self.of(kind).await?;

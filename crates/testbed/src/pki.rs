@@ -1,6 +1,6 @@
 //! The certificate authority of one control plane.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType, ExtendedKeyUsagePurpose,
@@ -35,10 +35,10 @@ impl Authority {
         self.issue(named(user, Some(group))?, ExtendedKeyUsagePurpose::ClientAuth)
     }
 
-    /// A client certificate that is very old and has one day left, so that it is due for renewal.
-    pub fn aged_client(&self, user: &str, group: &str) -> anyhow::Result<Pair> {
+    /// A client certificate that is very old and has this long left, so that it is due for renewal.
+    pub fn aged_client(&self, user: &str, group: &str, left: Duration) -> anyhow::Result<Pair> {
         let mut params = named(user, Some(group))?;
-        params.not_after = date_time_ymd(1970, 1, 2) + SystemTime::UNIX_EPOCH.elapsed()?;
+        params.not_after = date_time_ymd(1970, 1, 1) + SystemTime::UNIX_EPOCH.elapsed()? + left;
         self.issue(params, ExtendedKeyUsagePurpose::ClientAuth)
     }
 
@@ -47,6 +47,13 @@ impl Authority {
         params.extended_key_usages = vec![usage];
         Ok(Pair { certificate: params.signed_by(&key, &self.0)?.pem(), key: key.serialize_pem() })
     }
+}
+
+/// A certificate request in PEM, for a key that is thrown away.
+pub fn signing_request(user: &str, group: &str) -> anyhow::Result<String> {
+    let mut params = named(user, Some(group))?;
+    params.subject_alt_names.clear();
+    Ok(params.serialize_request(&KeyPair::generate()?)?.pem()?)
 }
 
 fn named(name: &str, group: Option<&str>) -> anyhow::Result<CertificateParams> {

@@ -3,6 +3,7 @@
 use std::net::TcpListener;
 use std::sync::Arc;
 
+use anyhow::Context;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hub_core::{Client, config_from};
@@ -113,6 +114,10 @@ impl ControlPlane {
     /// Every write that the audited users have made.
     pub fn writes(&self) -> anyhow::Result<Vec<Write>> {
         audit::read(self.servers.file("audit.log").as_ref())
+    }
+
+    pub fn api_server(&self) -> anyhow::Result<&Process> {
+        self.servers.api_server.as_ref().context("the API server is stopped")
     }
 
     /// Kills the API server, and keeps its data.
@@ -231,7 +236,7 @@ impl Servers {
 }
 
 /// A port below those that the kernel hands to outgoing connections, so that none of them can take it.
-fn free_port() -> u16 {
+pub(crate) fn free_port() -> u16 {
     loop {
         let port = fastrand::u16(12_000..32_000);
         if TcpListener::bind(("127.0.0.1", port)).is_ok() {

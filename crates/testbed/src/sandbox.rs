@@ -60,7 +60,11 @@ impl Sandbox {
         let start = file.metadata()?.len();
         let mut command = Command::new(program);
         // The user's own settings and proxies have no business here.
-        command.env_clear().args(arguments.iter().map(AsRef::as_ref)).current_dir(&self.folder);
+        command
+            .env_clear()
+            .args(arguments.iter().map(AsRef::as_ref))
+            .current_dir(&self.folder)
+            .env("TMPDIR", &self.folder);
         command
             .stdin(Stdio::null())
             .stdout(file.try_clone()?)
@@ -74,13 +78,13 @@ impl Sandbox {
         Ok(Process::new(name, child, log, start.try_into()?))
     }
 
-    /// The end of each of fleethub's logs, for the report of a failure.
+    /// The end of each controller's and agent's log, for the report of a failure.
     pub fn log_tails(&self) -> String {
         let logs = self.logs.lock();
         let ours = logs
             .iter()
             .filter_map(|log| Some((log.file_name()?.to_str()?, log)))
-            .filter(|(name, _)| name.starts_with("hub-"));
+            .filter(|(name, _)| name.starts_with("hub-") || name.starts_with("stock-"));
         ours.map(|(name, log)| {
             format!("--- {name}\n{}\n", tail(&fs::read_to_string(log).unwrap_or_default()))
         })

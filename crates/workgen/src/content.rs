@@ -17,7 +17,7 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 
 use crate::pack::ObjectId;
-use crate::readiness::Rule;
+use crate::readiness::{self, Rule, STAMP_ANNOTATION};
 
 const KEEP_FOR: Duration = Duration::from_secs(30);
 
@@ -29,6 +29,7 @@ pub struct Item {
     /// Without the update strategy, which is the binding's.
     config: ManifestConfig,
     hash: String,
+    is_stampable: bool,
 }
 
 fn prepare(manifests: Vec<Value>, catalog: &Catalog) -> Result<Vec<Item>, Refusal> {
@@ -58,6 +59,9 @@ fn prepare(manifests: Vec<Value>, catalog: &Catalog) -> Result<Vec<Item>, Refusa
             id,
             bytes: stored_size(&manifest.to_string()),
             hash: hash::of_json(&(&manifest, &config)),
+            is_stampable: rule.has_generations()
+                && manifest["metadata"].is_object()
+                && matches!(manifest["metadata"]["annotations"], Value::Null | Value::Object(_)),
             manifest,
             config,
         })
@@ -65,25 +69,37 @@ fn prepare(manifests: Vec<Value>, catalog: &Catalog) -> Result<Vec<Item>, Refusa
     manifests.into_iter().map(item).collect()
 }
 
-/// Identifies the spec that [`spec`] gives for the same arguments.
+/// Identifies the spec that [`spec`] gives. Stamps do not count, so a change of agent rewrites no work.
 pub fn spec_hash(items: &[&Item], force: bool) -> Box<str> {
     let hashes: Vec<&str> = items.iter().map(|item| item.hash.as_str()).collect();
     hash::of_json(&(hashes, force)).chars().take(32).collect()
 }
 
 /// A spec that any agent understands: server-side apply, and feedback where readiness takes it.
-pub fn spec(items: &[&Item], force: bool) -> ManifestWorkSpec {
+///
+/// With `stamped`, each workload carries a hash of its manifest and feeds that back. A stock agent may report a
+/// new generation as applied beside feedback from before the apply, which would pass for ready.
+pub fn spec(items: &[&Item], force: bool, stamped: bool) -> ManifestWorkSpec {
     let strategy = UpdateStrategy {
         type_: UpdateType::ServerSideApply,
         server_side_apply: Some(ServerSideApply { force, ..ServerSideApply::default() }),
     };
-    let configured =
-        |item: &&Item| ManifestConfig { update_strategy: Some(strategy.clone()), ..item.config.clone() };
-    ManifestWorkSpec {
-        workload: Workload { manifests: items.iter().map(|item| item.manifest.clone()).collect() },
-        manifest_configs: items.iter().map(configured).collect(),
-        ..ManifestWorkSpec::default()
-    }
+    let render = |item: &&Item| {
+        let mut manifest = item.manifest.clone();
+        // An object that was copied from a member may bring one along.
+        manifest
+            .pointer_mut("/metadata/annotations")
+            .and_then(Value::as_object_mut)
+            .map(|own| own.remove(STAMP_ANNOTATION));
+        let mut config = ManifestConfig { update_strategy: Some(strategy.clone()), ..item.config.clone() };
+        if stamped && item.is_stampable {
+            manifest["metadata"]["annotations"][STAMP_ANNOTATION] = format!("{:.16}", item.hash).into();
+            config.feedback_rules.iter_mut().for_each(|rule| rule.json_paths.push(readiness::stamp_path()));
+        }
+        (manifest, config)
+    };
+    let (manifests, manifest_configs) = items.iter().map(render).unzip();
+    ManifestWorkSpec { workload: Workload { manifests }, manifest_configs, ..ManifestWorkSpec::default() }
 }
 
 type Slot = Arc<OnceCell<Arc<[Item]>>>;
@@ -152,7 +168,7 @@ mod tests {
     #[test]
     fn a_workload_is_applied_server_side_and_reports_its_generations() {
         let items = prepare(vec![deployment("apps/v1")], &Catalog::default()).unwrap();
-        let config = &json!(spec(&[&items[0]], true))["manifestConfigs"][0];
+        let config = &json!(spec(&[&items[0]], true, false))["manifestConfigs"][0];
         let identifier =
             json!({"group": "apps", "resource": "deployments", "namespace": "app", "name": "web"});
         assert_eq!(config["resourceIdentifier"], identifier);

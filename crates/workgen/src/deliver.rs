@@ -24,10 +24,12 @@ pub struct Order<'a> {
     cluster: &'a str,
     snapshot: &'a str,
     force: bool,
+    /// See [`content::spec`].
+    stamped: bool,
 }
 
 impl<'a> Order<'a> {
-    pub fn new(meta: &'a Meta, placement: &'a Key, binding: &'a Binding) -> Self {
+    pub fn new(meta: &'a Meta, placement: &'a Key, binding: &'a Binding, has_our_agent: bool) -> Self {
         let strategy = &binding.apply_strategy;
         // ClientSideApply promises that the hub's fields win, which is what forcing does.
         let force = strategy.type_ == ApplyType::ClientSideApply || strategy.server_side_apply_config.force;
@@ -37,6 +39,7 @@ impl<'a> Order<'a> {
             cluster: &binding.cluster,
             snapshot: &binding.resource_snapshot,
             force,
+            stamped: !has_our_agent,
         }
     }
 
@@ -151,7 +154,7 @@ impl Workgen {
     async fn create(&self, order: &Order<'_>, number: u32, part: &[&Item], works: usize) -> Result<()> {
         let key = Key::within(order.cluster, &work::name(&order.placement.name, number));
         let owned = |(key, value): (&str, String)| (key.to_owned(), value);
-        let mut work = ManifestWork::new(&key.name, content::spec(part, order.force));
+        let mut work = ManifestWork::new(&key.name, content::spec(part, order.force, order.stamped));
         work.metadata.labels = Some(order.labels().map(owned).into());
         work.metadata.annotations =
             Some(order.annotations(&rendering(order, part, works, 1)).map(owned).into());
@@ -185,7 +188,7 @@ impl Workgen {
             order.labels().map(|(key, value)| (pointer("labels", key), json!(value))).into();
         if stored.is_none_or(|stored| stored.content != wanted.content) {
             wanted.generation += 1;
-            fields.push(("/spec".to_owned(), json!(content::spec(part, order.force))));
+            fields.push(("/spec".to_owned(), json!(content::spec(part, order.force, order.stamped))));
         }
         // A pointer needs the map to exist, which only a valid rendering proves.
         if stored.is_some() {

@@ -21,6 +21,20 @@ pub enum Rule {
 const GENERATIONS: [(&str, &str); 2] =
     [("generation", ".metadata.generation"), ("observedGeneration", ".status.observedGeneration")];
 
+/// Annotation of a workload for a stock agent: a hash of its manifest.
+pub const STAMP_ANNOTATION: &str = "fleethub.dev/manifest-hash";
+const STAMP: &str = "manifestHash";
+
+pub fn stamp_path() -> FeedbackPath {
+    let path = format!(".metadata.annotations.{}", STAMP_ANNOTATION.replace('.', r"\."));
+    FeedbackPath { name: STAMP.to_owned(), path, version: String::new() }
+}
+
+/// The stamp on the object that `feedback` was read from.
+pub fn stamp_in(feedback: &[FeedbackValue]) -> Option<&str> {
+    feedback.iter().find(|value| value.name == STAMP)?.field_value.string.as_deref()
+}
+
 impl Rule {
     /// `service_type` is asked for only if the object is a Service.
     pub fn of(group: &str, kind: &str, service_type: impl FnOnce() -> Option<String>) -> Self {
@@ -113,7 +127,7 @@ impl Rule {
         (!ready || (self.has_generations() && !observed)).then_some(otherwise)
     }
 
-    fn has_generations(self) -> bool {
+    pub fn has_generations(self) -> bool {
         matches!(self, Self::Deployment | Self::StatefulSet | Self::DaemonSet | Self::DisruptionBudget)
     }
 

@@ -40,7 +40,10 @@ impl Workgen {
     async fn deliver_and_report(&self, cached: &Cached<ReportedBinding>, placement: &Key) -> Result<Next> {
         let reported = cached.record()?;
         let meta = self.bindings.add_finalizers(&cached.meta, &[WORK_FINALIZER]).await?;
-        let order = Order::new(&meta, placement, &reported.binding);
+        let cluster = self.clusters.get(&Key::named(&reported.binding.cluster));
+        let has_our_agent =
+            cluster.is_some_and(|cluster| cluster.record().is_ok_and(|cluster| cluster.has_our_agent));
+        let order = Order::new(&meta, placement, &reported.binding, has_our_agent);
         let written = if reported.has_overrides {
             Err(Refusal::new("UnsupportedField", "override snapshots are not supported").into())
         } else if reported.binding.state == BindingState::Bound {

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::pack::ObjectId;
-use crate::readiness::Rule;
+use crate::readiness::{self, Rule};
 
 /// Label: the binding that a work was rendered from.
 pub const BINDING_LABEL: &str = "kubernetes-fleet.io/parent-resource-binding";
@@ -121,19 +121,36 @@ struct SlimManifest<'a> {
 struct SlimMetadata {
     namespace: String,
     name: String,
+    annotations: Option<SlimAnnotations>,
+}
+
+#[derive(Deserialize)]
+struct SlimAnnotations {
+    #[serde(rename = "fleethub.dev/manifest-hash")]
+    stamp: Option<String>,
+}
+
+/// What it takes for an object to count as ready.
+struct Expected {
+    rule: Rule,
+    stamp: Option<String>,
 }
 
 impl SlimManifest<'_> {
-    fn read(self) -> (ObjectRef, Rule) {
+    fn read(self) -> (ObjectRef, Expected) {
         let (group, version) = self.api_version.split_once('/').unwrap_or(("", &self.api_version));
         let service_type = || {
             let spec: serde_json::Value = serde_json::from_str(self.spec?.get()).ok()?;
             spec["type"].as_str().map(str::to_owned)
         };
         let rule = Rule::of(group, &self.kind, service_type);
-        let (group, version, SlimMetadata { namespace, name }) =
+        let (group, version, SlimMetadata { namespace, name, annotations }) =
             (group.to_owned(), version.to_owned(), self.metadata);
-        (ObjectRef { group, version, kind: self.kind, namespace, name, envelope: None }, rule)
+        let stamp = annotations.and_then(|annotations| annotations.stamp).filter(|_| rule.has_generations());
+        (
+            ObjectRef { group, version, kind: self.kind, namespace, name, envelope: None },
+            Expected { rule, stamp },
+        )
     }
 }
 
@@ -161,7 +178,7 @@ impl Record for Work {
     }
 }
 
-fn judge(manifests: &[(ObjectRef, Rule)], status: &ManifestWorkStatus, generation: i64) -> Verdict {
+fn judge(manifests: &[(ObjectRef, Expected)], status: &ManifestWorkStatus, generation: i64) -> Verdict {
     let Some(applied) = conditions::current(&status.conditions, work::APPLIED, generation) else {
         return Verdict::Unseen;
     };
@@ -195,19 +212,23 @@ fn judge(manifests: &[(ObjectRef, Rule)], status: &ManifestWorkStatus, generatio
         }
         return Verdict::Refused(failures);
     }
-    let unready = manifests.iter().filter_map(|(object, rule)| {
+    let unready = manifests.iter().filter_map(|(object, Expected { rule, stamp })| {
         let feedback =
             reports.get(&object.identity()).map_or(&[][..], |report| &report.status_feedback.values);
         let why = lacking(object, work::AVAILABLE)
             .map(|_| "it does not exist")
-            .or_else(|| rule.why_unready(feedback))?;
+            .or_else(|| rule.why_unready(feedback))
+            .or_else(|| {
+                let is_stale = stamp.is_some() && stamp.as_deref() != readiness::stamp_in(feedback);
+                is_stale.then_some("the agent has not reported on this version yet")
+            })?;
         Some(entry(object, work::AVAILABLE, "ManifestNotAvailableYet", why))
     });
     let unready: Vec<_> = unready.collect();
     let exists =
         conditions::current(&status.conditions, work::AVAILABLE, generation).is_some_and(Condition::is_true);
     if exists && unready.is_empty() {
-        Verdict::Ready { trackable: manifests.iter().all(|(_, rule)| *rule != Rule::Untrackable) }
+        Verdict::Ready { trackable: manifests.iter().all(|(_, expected)| expected.rule != Rule::Untrackable) }
     } else {
         Verdict::Unready(unready)
     }
@@ -261,6 +282,32 @@ mod tests {
         assert!(
             matches!(verdict("Deployment", 2, json!({})), Verdict::Unready(objects) if objects[0].object.name == "web")
         );
+    }
+
+    #[test]
+    fn feedback_from_before_the_apply_does_not_pass_for_ready() {
+        let is_ready = |fed_back: &str| {
+            let metadata = json!({"name": "web", "annotations": {readiness::STAMP_ANNOTATION: "new"}});
+            let values = feedback(
+                &json!({"generation": 4, "observedGeneration": 4, "replicas": 0, "manifestHash": fed_back}),
+            );
+            let report = json!({
+                "resourceMeta": {"ordinal": 0, "group": "apps", "kind": "Deployment", "name": "web"},
+                "conditions": [],
+                "statusFeedback": {"values": values},
+            });
+            let conditions = [condition("Applied", true, 2), condition("Available", true, 2)];
+            let work = json!({
+                "metadata": {"generation": 2},
+                "spec": {"workload": {"manifests": [{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata}]}},
+                "status": {"conditions": conditions, "resourceStatus": {"manifests": [report]}},
+            });
+            matches!(
+                Work::read(&serde_json::from_value(work).unwrap()).unwrap().verdict,
+                Verdict::Ready { .. }
+            )
+        };
+        assert!(is_ready("new") && !is_ready("old"));
     }
 
     #[test]

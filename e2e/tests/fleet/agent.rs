@@ -3,28 +3,7 @@ use serde_json::{Value, json};
 use testbed::{Objects, until};
 
 use crate::manifests::{config_map, namespace, pod_template, widget, widget_crd, work, workload};
-use crate::world::{WORK, World, assert_mentions, text};
-
-const RECORD: &str = "AppliedManifestWork";
-
-fn configured(name: &str, strategy: Value) -> Value {
-    json!({"resourceIdentifier": {"resource": "configmaps", "namespace": "default", "name": name}, "updateStrategy": strategy})
-}
-
-/// Applies a work, and waits until the agent has applied it too.
-async fn deliver(world: &World, name: &str, manifests: &[Value], spec: Value) -> Result<()> {
-    world.hub.apply(&work(name, manifests, spec)).await?;
-    world.hub.wait_for_condition(WORK, &format!("a/{name}"), "Applied", "True").await.map(drop)
-}
-
-async fn remove(world: &World, name: &str) -> Result<()> {
-    world.hub.delete(WORK, &format!("a/{name}")).await?;
-    world.hub.wait_until_gone(WORK, &format!("a/{name}")).await
-}
-
-async fn value(member: &Objects, name: &str) -> Result<Value> {
-    Ok(member.find("ConfigMap", &format!("default/{name}")).await?.unwrap_or_default()["data"]["key"].clone())
-}
+use crate::world::{RECORD, WORK, World, text};
 
 async fn record_name(member: &Objects) -> Result<String> {
     Ok(text(&member.list(RECORD).await?.first().context("there is no record")?["metadata"]["name"])
@@ -49,6 +28,9 @@ async fn drift_is_repaired_also_while_the_hub_is_down() -> Result<()> {
         member.wait_for("Deployment", "shop/web", |web| web["status"]["availableReplicas"] == 1).await
     };
     drift().await?;
+    // A hub that hangs is worse than one that refuses: the agent's reports wait on it for half a minute.
+    world.fleet.hub.api_server()?.pause()?;
+    drift().await?;
     world.fleet.hub.stop_api_server();
     drift().await?;
 
@@ -63,50 +45,6 @@ async fn drift_is_repaired_also_while_the_hub_is_down() -> Result<()> {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn each_update_strategy_and_delete_option_does_what_it_says() -> Result<()> {
-    let world = World::joined(&["a"]).await?;
-    let member = world.on(0);
-    let names = ["update", "create-only", "read-only", "orphaned"];
-    for name in names {
-        member.apply(&config_map("default", name, "local")).await?;
-    }
-    let spec = json!({
-        "manifestConfigs": [configured("create-*", json!({"type": "CreateOnly"})), configured("read-only", json!({"type": "ReadOnly"}))],
-        "deleteOption": {"propagationPolicy": "SelectivelyOrphan", "selectivelyOrphans": {"orphaningRules": [configured("orphaned", Value::Null)["resourceIdentifier"]]}},
-    });
-    let values = async || {
-        anyhow::Ok(json!(futures::future::try_join_all(names.map(|name| value(&member, name))).await?))
-    };
-    deliver(&world, "w", &names.map(|name| config_map("default", name, "hub")), spec).await?;
-    assert_eq!(values().await?, json!(["hub", "local", "local", "hub"]));
-    remove(&world, "w").await?;
-    assert_eq!(values().await?, json!([null, null, "local", "hub"]));
-
-    // Unforced server-side apply stops at another manager's field.
-    let unforced = json!({"manifestConfigs": [configured("read-only", json!({"type": "ServerSideApply"}))]});
-    world.hub.apply(&work("w", &[config_map("default", "read-only", "hub")], unforced)).await?;
-    assert_mentions(
-        &world.hub.wait_for_condition(WORK, "a/w", "Applied", "False").await?["message"],
-        "conflict",
-    );
-    remove(&world, "w").await?;
-    assert_eq!(
-        value(&member, "read-only").await?,
-        "local",
-        "an object that was never applied is not deleted"
-    );
-
-    let executor = json!({"executor": {"subject": {"type": "ServiceAccount", "serviceAccount": {"namespace": "n", "name": "s"}}}});
-    world.hub.apply(&work("w", &[config_map("default", "guarded", "hub")], executor)).await?;
-    assert_mentions(
-        &world.hub.wait_for_condition(WORK, "a/w", "Applied", "False").await?["message"],
-        "does not support executor",
-    );
-    assert_eq!(value(&member, "guarded").await?, Value::Null);
-    Ok(())
-}
-
-#[tokio::test(flavor = "multi_thread")]
 async fn a_work_is_applied_in_kind_order_reports_feedback_and_is_left_alone_after_a_restart() -> Result<()> {
     let mut world = World::joined(&["a"]).await?;
     let mut template = pod_template("app:1");
@@ -117,7 +55,7 @@ async fn a_work_is_applied_in_kind_order_reports_feedback_and_is_left_alone_afte
         [widget("app"), workload("Deployment", "app", "app:1"), job, widget_crd(), namespace("app")];
     let rules = json!([{"type": "WellKnownStatus"}, {"type": "JSONPaths", "jsonPaths": [{"name": "up", "path": r#".status.conditions[?(@.type=="Available")].status"#}]}]);
     let config = json!({"resourceIdentifier": {"group": "apps", "resource": "deployments", "namespace": "app", "name": "web"}, "feedbackRules": rules});
-    deliver(&world, "w", &manifests, json!({"manifestConfigs": [config]})).await?;
+    world.deliver("w", &manifests, json!({"manifestConfigs": [config]})).await?;
     let is_fed_back = |work: &Value| {
         let values = &work["status"]["resourceStatus"]["manifests"][1]["statusFeedback"]["values"];
         values[0] == json!({"name": "ReadyReplicas", "fieldValue": {"type": "Integer", "integer": 1}})
@@ -152,31 +90,32 @@ async fn the_agent_deletes_only_what_it_recorded_and_nothing_else_wants() -> Res
     let [kept, dropped, shared] = ["kept", "dropped", "shared"].map(|name| config_map("default", name, "1"));
 
     // An object in two works, and a namespace with another work's object in it.
-    deliver(&world, "one", &[shared.clone(), namespace("app")], json!({})).await?;
-    deliver(&world, "two", &[shared, config_map("app", "inside", "1")], json!({})).await?;
-    remove(&world, "one").await?;
-    assert_eq!(value(&member, "shared").await?, "1");
+    world.deliver("one", &[shared.clone(), namespace("app")], json!({})).await?;
+    world.deliver("two", &[shared, config_map("app", "inside", "1")], json!({})).await?;
+    world.withdraw("one").await?;
+    assert_eq!(world.value("shared").await?, "1");
     assert_eq!(member.get("Namespace", "app").await?["status"]["phase"], "Active");
-    remove(&world, "two").await?;
-    assert_eq!(value(&member, "shared").await?, Value::Null);
+    world.withdraw("two").await?;
+    assert_eq!(world.value("shared").await?, Value::Null);
 
     // A namespace that is dropped together with an object in it that is to stay.
     let precious = json!({"resource": "configmaps", "namespace": "data", "name": "precious"});
     let orphaning = json!({"deleteOption": {"propagationPolicy": "SelectivelyOrphan", "selectivelyOrphans": {"orphaningRules": [precious]}}});
-    deliver(&world, "one", &[namespace("data"), config_map("data", "precious", "1")], orphaning.clone())
+    world
+        .deliver("one", &[namespace("data"), config_map("data", "precious", "1")], orphaning.clone())
         .await?;
-    deliver(&world, "one", &[config_map("default", "other", "1")], orphaning).await?;
+    world.deliver("one", &[config_map("default", "other", "1")], orphaning).await?;
     assert_eq!(member.get("Namespace", "data").await?["status"]["phase"], "Active");
-    remove(&world, "one").await?;
+    world.withdraw("one").await?;
 
     // A slip in a manifest is not an order to delete.
-    deliver(&world, "w", &[kept.clone(), dropped.clone()], json!({})).await?;
+    world.deliver("w", &[kept.clone(), dropped.clone()], json!({})).await?;
     let mut misspelt = dropped.clone();
     misspelt["kind"] = json!("ConfigMapp");
     world.hub.apply(&work("w", &[kept.clone(), misspelt], json!({}))).await?;
     world.hub.wait_for_condition(WORK, "a/w", "Applied", "False").await?;
-    assert_eq!(value(&member, "dropped").await?, "1");
-    deliver(&world, "w", &[kept.clone(), dropped], json!({})).await?;
+    assert_eq!(world.value("dropped").await?, "1");
+    world.deliver("w", &[kept.clone(), dropped], json!({})).await?;
 
     // Nor is a record that vanishes.
     let (record, before) = (record_name(&member).await?, member.get("ConfigMap", "default/kept").await?);
@@ -191,7 +130,7 @@ async fn the_agent_deletes_only_what_it_recorded_and_nothing_else_wants() -> Res
     // Nor a work that vanishes, and comes back with less.
     world.members[0].agent = None;
     world.hub.patch(WORK, "a/w", json!({"metadata": {"finalizers": []}})).await?;
-    remove(&world, "w").await?;
+    world.withdraw("w").await?;
     world.start_agent(0).await?;
     member
         .wait_for(RECORD, &record, |record| {
@@ -202,9 +141,9 @@ async fn the_agent_deletes_only_what_it_recorded_and_nothing_else_wants() -> Res
         Ok(member.list("Event").await?.iter().any(|event| event["reason"] == "WorkVanished"))
     })
     .await?;
-    deliver(&world, "w", &[kept], json!({})).await?;
+    world.deliver("w", &[kept], json!({})).await?;
     assert_eq!(
-        (value(&member, "dropped").await?, member.get("ConfigMap", "default/kept").await?),
+        (world.value("dropped").await?, member.get("ConfigMap", "default/kept").await?),
         (json!("1"), before)
     );
 
@@ -215,6 +154,48 @@ async fn the_agent_deletes_only_what_it_recorded_and_nothing_else_wants() -> Res
     world.hub.delete(WORK, "a/w").await?;
     world.start_agent(0).await?;
     world.hub.wait_until_gone(WORK, "a/w").await?;
-    assert_eq!(value(&member, "kept").await?, "theirs");
+    assert_eq!(world.value("kept").await?, "theirs");
+    Ok(())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_work_that_leaves_the_hub_is_no_longer_applied_and_is_evicted_only_on_request() -> Result<()> {
+    let mut world = World::joined(&["a"]).await?;
+    let member = world.on(0);
+    let orphaning = json!({"deleteOption": {"propagationPolicy": "Orphan"}});
+    for (name, spec) in
+        [("gone", json!({})), ("back", json!({})), ("spared", orphaning), ("steady", json!({}))]
+    {
+        world.deliver(name, &[config_map("default", name, "1")], spec).await?;
+    }
+    let record = record_name(&member).await?;
+    let record = |work: &str| format!("{record:.64}-{work}");
+    let is_orphaned =
+        |record: &Value| record["metadata"]["annotations"]["fleethub.dev/orphaned-since"].is_string();
+    world.members[0].agent()?.pause()?;
+    for name in ["gone", "back", "spared"] {
+        world.hub.patch(WORK, &format!("a/{name}"), json!({"metadata": {"finalizers": []}})).await?;
+        world.withdraw(name).await?;
+    }
+    world.members[0].agent()?.resume()?;
+    member.wait_for(RECORD, &record("gone"), is_orphaned).await?;
+    for name in ["gone", "steady"] {
+        member.patch("ConfigMap", &format!("default/{name}"), json!({"data": {"key": "edited"}})).await?;
+    }
+    member.wait_for("ConfigMap", "default/steady", |steady| steady["data"]["key"] == "1").await?;
+    assert_eq!(world.value("gone").await?, "edited");
+
+    // A work that returns clears its timer.
+    world.fleet.start_agent(&mut world.members[0], &["--evict-orphans-after=1h"]).await?;
+    let is_timed = |record: &Value| record["status"]["evictionStartTime"].is_string();
+    member.wait_for(RECORD, &record("back"), is_timed).await?;
+    world.deliver("back", &[config_map("default", "back", "1")], json!({})).await?;
+    member.wait_for(RECORD, &record("back"), |record| !is_timed(record) && !is_orphaned(record)).await?;
+
+    world.fleet.start_agent(&mut world.members[0], &["--evict-orphans-after=2s"]).await?;
+    member.wait_until_gone(RECORD, &record("gone")).await?;
+    assert!(!is_timed(&member.wait_for(RECORD, &record("spared"), is_orphaned).await?));
+    let values = [world.value("gone").await?, world.value("back").await?, world.value("spared").await?];
+    assert_eq!(json!(values), json!([null, "1", "1"]));
     Ok(())
 }

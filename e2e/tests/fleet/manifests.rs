@@ -1,5 +1,8 @@
 //! Small objects for tests to apply.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use hub_core::membership::{CLUSTER_LABEL, SIGNER, agent_user, cluster_group};
 use serde_json::{Value, json};
 
 pub fn namespace(name: &str) -> Value {
@@ -69,4 +72,61 @@ pub fn widget_crd() -> Value {
 
 pub fn widget(namespace: &str) -> Value {
     json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"namespace": namespace, "name": "w"}, "spec": {"size": 1}})
+}
+
+/// The CRD of ClusterProperty, with any content.
+pub fn property_crd() -> Value {
+    let mut crd = widget_crd();
+    crd["metadata"] = json!({"name": "clusterproperties.about.k8s.io", "annotations": {"api-approved.kubernetes.io": "unapproved, for tests"}});
+    (crd["spec"]["group"], crd["spec"]["scope"]) = (json!("about.k8s.io"), json!("Cluster"));
+    crd["spec"]["names"] = json!({"kind": "ClusterProperty", "plural": "clusterproperties"});
+    crd
+}
+
+/// `object`, in another namespace.
+pub fn within(namespace: &str, mut object: Value) -> Value {
+    object["metadata"]["namespace"] = json!(namespace);
+    object
+}
+
+/// A work's spec with these settings for every object of one resource.
+pub fn configuring(group: &str, resource: &str, mut config: Value) -> Value {
+    config["resourceIdentifier"] =
+        json!({"group": group, "resource": resource, "namespace": "*", "name": "*"});
+    json!({"manifestConfigs": [config]})
+}
+
+pub fn secret(name: &str, value: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"namespace": "default", "name": name}, "stringData": {"key": value}})
+}
+
+pub fn pod(name: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"namespace": "default", "name": name}, "spec": pod_template("app:1")["spec"]})
+}
+
+pub fn addon(cluster: &str, name: &str, spec: Value) -> Value {
+    json!({"apiVersion": "addon.open-cluster-management.io/v1alpha1", "kind": "ManagedClusterAddOn", "metadata": {"namespace": cluster, "name": name}, "spec": spec})
+}
+
+pub fn lease(namespace: &str, name: &str, renewed: hub_core::Timestamp) -> Value {
+    let spec = json!({"renewTime": format!("{renewed:.6}")});
+    json!({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"namespace": namespace, "name": name}, "spec": spec})
+}
+
+pub fn cluster_set(name: &str, spec: Value) -> Value {
+    json!({"apiVersion": "cluster.open-cluster-management.io/v1beta2", "kind": "ManagedClusterSet", "metadata": {"name": name}, "spec": spec})
+}
+
+pub fn set_binding(name: &str, set: &str) -> Value {
+    let metadata = json!({"namespace": "default", "name": name});
+    json!({"apiVersion": "cluster.open-cluster-management.io/v1beta2", "kind": "ManagedClusterSetBinding", "metadata": metadata, "spec": {"clusterSet": set}})
+}
+
+/// A request under the label of one cluster, for the identity of an agent of `subject`.
+pub fn request(name: &str, label: &str, subject: &str) -> anyhow::Result<Value> {
+    let pem = testbed::signing_request(&agent_user(subject, "x"), &cluster_group(subject))?;
+    let spec = json!({"request": STANDARD.encode(pem), "signerName": SIGNER, "usages": ["client auth"]});
+    Ok(
+        json!({"apiVersion": "certificates.k8s.io/v1", "kind": "CertificateSigningRequest", "metadata": {"name": name, "labels": {CLUSTER_LABEL: label}}, "spec": spec}),
+    )
 }

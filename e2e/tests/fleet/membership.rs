@@ -1,17 +1,10 @@
 use anyhow::Result;
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use hub_core::api::cluster::{ACCEPTED, AVAILABLE, CLOCK_SYNCED, UNAVAILABLE_TAINT, UNREACHABLE_TAINT};
-use hub_core::membership::{agent_user, cluster_group};
-use hub_core::{Client, load_config};
+use hub_core::api::cluster::{AVAILABLE, CLOCK_SYNCED, UNAVAILABLE_TAINT, UNREACHABLE_TAINT};
 use serde_json::{Value, json};
-use testbed::{AGENT_NAMESPACE, Objects, condition, until};
 
-use crate::manifests::{cluster, config_map, namespace, requiring, work};
-use crate::world::{BINDING, CLUSTER, PLACEMENT, WORK, World, assert_mentions, refusal, text};
-
-const REQUEST: &str = "CertificateSigningRequest";
-const RBAC: &str = "open-cluster-management:managedcluster";
+use crate::manifests::{config_map, namespace, requiring, work};
+use crate::shared;
+use crate::world::{BINDING, CLUSTER, PLACEMENT, RBAC, REQUEST, WORK, World, assert_mentions};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_member_that_joins_later_reports_itself_and_gets_what_is_placed() -> Result<()> {
@@ -156,86 +149,30 @@ async fn a_member_that_leaves_keeps_its_workloads_and_is_replaced() -> Result<()
     Ok(())
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn a_certificate_is_renewed_without_a_restart_but_not_while_the_cluster_is_denied() -> Result<()> {
-    let mut world = World::joined(&["a"]).await?;
-    let (member, secret) = (world.on(0), format!("{AGENT_NAMESPACE}/hub-kubeconfig-secret"));
-    world.hub.apply(&work("w", &[config_map("default", "c", "1")], json!({}))).await?;
-    world.hub.patch(CLUSTER, "a", json!({"spec": {"hubAcceptsClient": false}})).await?;
-    assert_eq!(
-        world.hub.wait_for_condition(CLUSTER, "a", ACCEPTED, "False").await?["reason"],
-        "HubClusterAdminDenied"
-    );
-
-    let aged = world.fleet.hub.authority().aged_client(&agent_user("a", "old"), &cluster_group("a"))?;
-    let data = json!({"tls.crt": STANDARD.encode(aged.certificate), "tls.key": STANDARD.encode(aged.key)});
-    member.patch("Secret", &secret, json!({"data": data})).await?;
-    world.start_agent(0).await?;
-    world.members[0].agent()?.logs("cannot renew the certificate yet").await?;
-
-    world.fleet.hubctl(&["accept", "a"]).await?.ok()?;
-    member.wait_for("Secret", &secret, |secret| secret["data"]["tls.crt"] != data["tls.crt"]).await?;
-    let requests = world.hub.list(REQUEST).await?;
-    let renewal = requests.iter().find(|request| request["spec"]["username"] == agent_user("a", "old"));
-    assert_eq!(
-        renewal.map(|request| text(&condition(request, "Approved")["reason"])),
-        Some("AutoApprovedByHubCSRApprovingController")
-    );
-
-    world.hub.apply(&work("w", &[config_map("default", "c", "2")], json!({}))).await?;
-    world.hub.wait_for_condition(WORK, "a/w", "Applied", "True").await?;
-    world.members[0].agent()?.check_running()
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn a_token_cannot_accept_itself_and_an_agent_has_only_its_own_status() -> Result<()> {
-    let world = World::unjoined(&[]).await?;
-    let kubeconfig =
-        world.fleet.sandbox.write("token", world.fleet.hubctl(&["token", "--ttl=10m"]).await?.ok()?)?;
-    let token = Objects::new(Client::new(load_config(Some(kubeconfig.as_ref())).await?, "e2e")?)
-        .await?
-        .of(CLUSTER)
-        .await?;
-    let create = async |name, accepted| {
-        Ok(token.create(None, &cluster(name, json!({"hubAcceptsClient": accepted}))).await?)
-    };
-    assert_mentions(refusal(create("a", true).await), "managedclusters/accept");
-    for reserved in ["work", "managed-clusters", "kube-system", "fleethub-system"] {
-        assert_mentions(refusal(create(reserved, false).await), "is reserved");
-    }
-    for name in ["a", "b"] {
-        create(name, false).await?;
-        world.fleet.hubctl(&["accept", name]).await?.ok()?;
-        world.hub.wait_for_condition(CLUSTER, name, ACCEPTED, "True").await?;
-    }
-    world.hub.apply(&work("w", &[config_map("default", "c", "1")], json!({}))).await?;
-
-    let agent =
-        Objects::new(world.fleet.hub.client_for(&agent_user("a", "x"), &cluster_group("a")).await?).await?;
-    until("the agent has its rights", async || Ok(agent.find(WORK, "a/w").await?.is_some())).await?;
-    assert_mentions(refusal(agent.find(WORK, "b/w").await), "forbidden");
-    assert_mentions(refusal(agent.find(CLUSTER, "b").await), "forbidden");
-    let edit = json!({"spec": {"deleteOption": {"propagationPolicy": "Orphan"}}});
-    assert_mentions(refusal(agent.patch(WORK, "a/w", edit).await), "only the status and finalizers");
-    world.fleet.settle().await?;
-    let mut own = agent.get(CLUSTER, "a").await?;
-    own["metadata"]["labels"] = json!({"env": "prod"});
-    let relabelled = agent.of(CLUSTER).await?.replace(&hub_core::Key::named("a"), &own).await;
-    assert_mentions(refusal(relabelled.map_err(Into::into)), "only the status of its cluster");
-
-    // What the hub gave is put back when it is edited or deleted.
-    let role = format!("{RBAC}:a");
-    let rules = world.hub.get("ClusterRole", &role).await?["rules"].clone();
-    world.hub.patch("ClusterRole", &role, json!({"rules": []})).await?;
-    world.hub.wait_for("ClusterRole", &role, |role| role["rules"] == rules).await?;
-    for (kind, name) in
-        [("RoleBinding", format!("a/{RBAC}:a:work")), ("Lease", "a/managed-cluster-lease".to_owned())]
-    {
-        let uid = world.hub.get(kind, &name).await?["metadata"]["uid"].clone();
-        world.hub.delete(kind, &name).await?;
-        world.hub.wait_for(kind, &name, |object| object["metadata"]["uid"] != uid).await?;
-    }
-    Ok(())
+#[test]
+fn what_the_hub_gave_is_put_back_when_it_is_edited_or_deleted() -> Result<()> {
+    shared::run(async |world| {
+        world.admit("repaired").await?;
+        let role = format!("{RBAC}:repaired");
+        let rules = world.hub.get("ClusterRole", &role).await?["rules"].clone();
+        world.hub.patch("ClusterRole", &role, json!({"rules": []})).await?;
+        world.hub.wait_for("ClusterRole", &role, |role| role["rules"] == rules).await?;
+        for (kind, name) in [
+            ("RoleBinding", format!("repaired/{role}:work")),
+            ("Lease", "repaired/managed-cluster-lease".to_owned()),
+        ] {
+            let uid = world.hub.get(kind, &name).await?["metadata"]["uid"].clone();
+            world.hub.delete(kind, &name).await?;
+            world.hub.wait_for(kind, &name, |object| object["metadata"]["uid"] != uid).await?;
+        }
+        // Widened, since the other tests' agents depend on it.
+        let shared = format!("{RBAC}:work");
+        let rules = world.hub.get("ClusterRole", &shared).await?["rules"].clone();
+        let more = json!({"apiGroups": [""], "resources": ["secrets"], "verbs": ["get"]});
+        let widened: Vec<_> = rules.as_array().into_iter().flatten().chain([&more]).collect();
+        world.hub.patch("ClusterRole", &shared, json!({"rules": widened})).await?;
+        world.hub.wait_for("ClusterRole", &shared, |role| role["rules"] == rules).await.map(drop)
+    })
 }
 
 #[tokio::test(flavor = "multi_thread")]

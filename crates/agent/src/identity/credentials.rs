@@ -1,17 +1,17 @@
 //! The agent's credentials, in the Secret and the form that a stock agent uses. This is a stored format.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use hub_core::{Timestamp, hash, membership};
-use k8s_openapi::ByteString;
+use hub_core::hash;
+use hub_core::membership::{self, ALL_AGENTS_GROUP};
 use kube::config::{Cluster, Kubeconfig};
 use serde_json::{Value, json};
 
-pub type SecretData = BTreeMap<String, ByteString>;
+use super::certificate::Certificate;
+use super::vault::{SecretData, secret_data};
 
 /// Where the hub is, and how to recognise it.
 #[derive(Clone, Debug)]
@@ -58,6 +58,20 @@ impl HubAddress {
         identity(self) == identity(other)
     }
 
+    /// The hub that the kubeconfig in a Secret names.
+    pub fn in_secret(data: &SecretData) -> anyhow::Result<Self> {
+        let text = data.get("kubeconfig").context("it has no kubeconfig")?;
+        // The parser's own message would quote the text.
+        let kubeconfig = Kubeconfig::from_yaml(&String::from_utf8_lossy(&text.0)).ok();
+        Self::of(&kubeconfig.context("its kubeconfig cannot be read")?)
+    }
+
+    /// The kubeconfig for a Secret that is mounted, with the certificate and key beside it.
+    pub fn mounted_kubeconfig(&self) -> anyhow::Result<Vec<u8>> {
+        let kubeconfig = self.kubeconfig(json!({"client-certificate": "tls.crt", "client-key": "tls.key"}));
+        Ok(serde_saphyr::to_string(&kubeconfig)?.into_bytes())
+    }
+
     fn kubeconfig(&self, user: Value) -> Value {
         json!({
             "apiVersion": "v1",
@@ -76,98 +90,65 @@ pub struct Credentials {
     pub hub: HubAddress,
     pub agent: String,
     cluster: String,
-    certificate: Vec<u8>,
+    pub certificate: Certificate,
     key: Vec<u8>,
-    valid_from: Timestamp,
-    pub valid_until: Timestamp,
 }
 
 impl Credentials {
-    /// Fails unless the certificate is that of an agent of `cluster`.
-    pub fn new(hub: HubAddress, cluster: &str, certificate: Vec<u8>, key: Vec<u8>) -> anyhow::Result<Self> {
-        let (_, pem) =
-            x509_parser::pem::parse_x509_pem(&certificate).ok().context("the certificate is not PEM")?;
-        let parsed = pem.parse_x509().context("the certificate cannot be read")?;
-        let user = parsed
-            .subject()
-            .iter_common_name()
-            .next()
-            .and_then(|name| name.as_str().ok())
-            .unwrap_or_default();
-        let group = membership::cluster_group(cluster);
-        let in_group = parsed.subject().iter_organization().any(|name| name.as_str() == Ok(&group));
+    /// Fails unless the certificate is that of an agent of `cluster`, and no more.
+    pub fn new(
+        hub: HubAddress,
+        cluster: &str,
+        certificate: Certificate,
+        key: Vec<u8>,
+    ) -> anyhow::Result<Self> {
+        let (user, groups) = (&certificate.subject.user, &certificate.subject.groups);
+        let in_group = groups
+            .iter()
+            .filter(|group| *group != ALL_AGENTS_GROUP)
+            .eq([&membership::cluster_group(cluster)]);
         let Some(agent) = user.strip_prefix(&membership::agent_user(cluster, "")).filter(|_| in_group) else {
-            bail!("the certificate is for {user:?}, not for an agent of {cluster}");
+            bail!("the certificate is for {user:?} in {groups:?}, not for an agent of {cluster}");
         };
-        let time = |time: x509_parser::time::ASN1Time| {
-            Timestamp::from_second(time.timestamp()).unwrap_or(Timestamp::MAX)
-        };
-        let (valid_from, valid_until) =
-            (time(parsed.validity().not_before), time(parsed.validity().not_after));
-        Ok(Self {
-            hub,
-            agent: agent.to_owned(),
-            cluster: cluster.to_owned(),
-            certificate,
-            key,
-            valid_from,
-            valid_until,
-        })
+        Ok(Self { hub, agent: agent.to_owned(), cluster: cluster.to_owned(), certificate, key })
     }
 
     pub fn from_secret(data: &SecretData, cluster: &str) -> anyhow::Result<Self> {
         let field = |key: &str| {
             data.get(key).map(|bytes| bytes.0.clone()).with_context(|| format!("it has no {key}"))
         };
-        // The parser's own message would quote the text.
-        let kubeconfig = Kubeconfig::from_yaml(&String::from_utf8_lossy(&field("kubeconfig")?)).ok();
-        let hub = HubAddress::of(&kubeconfig.context("its kubeconfig cannot be read")?)?;
-        Self::new(hub, cluster, field("tls.crt")?, field("tls.key")?)
+        Self::new(
+            HubAddress::in_secret(data)?,
+            cluster,
+            Certificate::read(field("tls.crt")?)?,
+            field("tls.key")?,
+        )
     }
 
     pub fn to_secret(&self) -> anyhow::Result<SecretData> {
-        let kubeconfig =
-            self.hub.kubeconfig(json!({"client-certificate": "tls.crt", "client-key": "tls.key"}));
-        let fields = [
-            ("tls.crt", self.certificate.clone()),
+        Ok(secret_data([
+            ("tls.crt", self.certificate.pem.clone()),
             ("tls.key", self.key.clone()),
-            ("kubeconfig", serde_saphyr::to_string(&kubeconfig)?.into_bytes()),
+            ("kubeconfig", self.hub.mounted_kubeconfig()?),
             ("cluster-name", self.cluster.clone().into_bytes()),
             ("agent-name", self.agent.clone().into_bytes()),
-        ];
-        Ok(fields.map(|(key, bytes)| (key.to_owned(), ByteString(bytes))).into())
+        ]))
     }
 
     /// A kubeconfig that needs no files.
     pub fn kubeconfig(&self) -> anyhow::Result<Kubeconfig> {
-        let (certificate, key) = (STANDARD.encode(&self.certificate), STANDARD.encode(&self.key));
+        let (certificate, key) = (STANDARD.encode(&self.certificate.pem), STANDARD.encode(&self.key));
         Ok(serde_json::from_value(
             self.hub.kubeconfig(json!({"client-certificate-data": certificate, "client-key-data": key})),
         )?)
-    }
-
-    pub fn check_unexpired(&self) -> anyhow::Result<()> {
-        ensure!(
-            Timestamp::now() < self.valid_until,
-            "the certificate expired at {}; the next start asks to join again",
-            self.valid_until
-        );
-        Ok(())
-    }
-
-    /// When `share` of the certificate's life is left.
-    pub fn time_with_left(&self, share: f64) -> Timestamp {
-        let life = self.valid_until.duration_since(self.valid_from);
-        self.valid_until.checked_sub(life.mul_f64(share)).unwrap_or(self.valid_from)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use rcgen::KeyPair;
+    use rcgen::{CertificateParams, DnType, KeyPair};
 
     use super::*;
-    use crate::identity::request::subject;
 
     fn hub(server: &str) -> HubAddress {
         let cluster = Cluster {
@@ -178,22 +159,19 @@ mod tests {
         HubAddress { name: "hub".to_owned(), cluster }
     }
 
-    fn issued_to(cluster: &str, read_as: &str) -> anyhow::Result<Credentials> {
-        let (key, mut params) = (KeyPair::generate().unwrap(), subject(cluster, "12345"));
+    fn issued_to(user_of: &str, group_of: &str, read_as: &str) -> anyhow::Result<Credentials> {
+        let (key, mut params) = (KeyPair::generate().unwrap(), CertificateParams::default());
+        params.distinguished_name.push(DnType::CommonName, membership::agent_user(user_of, "12345"));
+        params.distinguished_name.push(DnType::OrganizationName, membership::cluster_group(group_of));
         (params.not_before, params.not_after) =
-            (rcgen::date_time_ymd(2020, 1, 1), rcgen::date_time_ymd(2020, 1, 11));
-        let certificate = params.self_signed(&key).unwrap().pem();
-        Credentials::new(
-            hub("https://hub.example:6443"),
-            read_as,
-            certificate.into(),
-            key.serialize_pem().into(),
-        )
+            (rcgen::date_time_ymd(2020, 1, 1), rcgen::date_time_ymd(2020, 1, 21));
+        let certificate = Certificate::read(params.self_signed(&key).unwrap().pem().into())?;
+        Credentials::new(hub("https://hub.example:6443"), read_as, certificate, key.serialize_pem().into())
     }
 
     #[test]
     fn the_secret_has_the_stock_agents_form_and_reads_back() {
-        let secret = issued_to("007", "007").unwrap().to_secret().unwrap();
+        let secret = issued_to("007", "007", "007").unwrap().to_secret().unwrap();
         assert_eq!(
             secret.keys().collect::<Vec<_>>(),
             ["agent-name", "cluster-name", "kubeconfig", "tls.crt", "tls.key"]
@@ -216,14 +194,15 @@ mod tests {
     }
 
     #[test]
-    fn a_certificate_of_another_cluster_is_not_ours() {
-        assert!(issued_to("c10", "c1").is_err());
+    fn a_certificate_is_judged_by_its_whole_subject() {
+        assert!(issued_to("c10", "c1", "c1").is_err() && issued_to("c1", "c10", "c1").is_err());
     }
 
     #[test]
     fn renewal_and_expiry_follow_the_certificates_own_dates() {
-        let credentials = issued_to("c1", "c1").unwrap();
-        assert_eq!(credentials.time_with_left(0.2).to_string(), "2020-01-09T00:00:00Z");
-        assert!(credentials.check_unexpired().is_err());
+        let certificate = issued_to("c1", "c1", "c1").unwrap().certificate;
+        let due = certificate.renewal_time().to_string();
+        assert!(("2020-01-16".."2020-01-17T01").contains(&due.as_str()), "{due}");
+        assert!(certificate.has_expired());
     }
 }

@@ -5,31 +5,20 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
 
 use hub_core::api::work::{ResourceIdentifier, UpdateType};
-use hub_core::{Error, Key, Object, Result};
+use hub_core::{Error, Key, Object, Refusal, Result};
 use serde_json::{Value, json};
 
-use super::feedback::{self, Feedback};
+use super::feedback;
 use super::manifest::Task;
+use super::outcome::{FAILED, Outcome, Past, Presence};
 use super::tracker::key_of;
-use super::{Applier, write};
+use super::{Applier, executor, ignore, rules, write};
 
 /// An object is read again after this long, in case its watch cannot see it.
 const TRUSTED_FOR: Duration = Duration::from_secs(300);
 /// Something that keeps undoing the repairs, such as an autoscaler, is answered this often at most.
 const REPAIRS_PER_WINDOW: u32 = 10;
 const REPAIR_WINDOW: Duration = Duration::from_secs(60);
-
-/// What became of one manifest.
-#[derive(Clone, Debug, Default)]
-pub struct Outcome {
-    /// Why it is not applied, if it is not.
-    pub failure: Option<String>,
-    /// The UID of the object on the member, if there is one.
-    pub uid: Option<Box<str>>,
-    pub feedback: Feedback,
-    /// When a repair that was put off is due.
-    pub retry_at: Option<Instant>,
-}
 
 /// What one work remembers of the objects that it has applied.
 pub type Memory = HashMap<ResourceIdentifier, Remembered>;
@@ -40,7 +29,7 @@ pub struct Remembered {
     /// The tracker's count before the object was read.
     changes: u64,
     read_at: Instant,
-    outcome: Outcome,
+    pub outcome: Outcome,
     repairs: Repairs,
 }
 
@@ -92,67 +81,83 @@ impl Applier {
         {
             return Ok(Look::Settled(known.outcome.clone()));
         }
-        match self.member.collection(task.kind.clone()).get(&key_of(id)).await {
-            Ok(live) => Ok(Look::Read { live: live.map(Box::new), changes }),
+        let read = async {
+            // Before reading, or feedback would show what the executor may not see.
+            if let Some(account) = &task.executor
+                && let Some(why) = executor::objection(&self.member, account, id, task).await?
+            {
+                return Ok(Look::Settled(Outcome::failed(why)));
+            }
+            let live = self.member.collection(task.kind.clone()).get(&key_of(id)).await?;
+            Ok(Look::Read { live: live.map(Box::new), changes })
+        };
+        match read.await {
             // A member that cannot be read has refused nothing.
             Err(error @ Error::Transport(_)) => Err(error),
             Err(error) => {
                 Ok(Look::Settled(Outcome { failure: Some(failure(error, task)?), ..Outcome::default() }))
             }
+            look => look,
         }
     }
 
-    /// `was_applied` says that the work's status has this generation as applied, perhaps before a restart.
     pub async fn apply(
         &self,
         id: &ResourceIdentifier,
         task: &Task,
         look: Look,
-        was_applied: bool,
+        past: &Past<'_>,
         memory: &mut Memory,
     ) -> Result<Outcome> {
         let (mut live, changes) = match look {
-            Look::Settled(outcome) => return Ok(outcome),
-            Look::Read { live, changes } => (live.map(|live| *live), changes),
+            Look::Settled(mut outcome) => {
+                outcome.keep_completion(past);
+                return Ok(outcome);
+            }
+            Look::Read { live, changes } => (live.map(|live| with_body(*live)).transpose()?, changes),
         };
         let (now, task_hash) = (Instant::now(), hash_task(task));
         // The same task again is a repair. A new one is never put off.
         let known = memory.remove(id).filter(|known| known.task == task_hash);
         let mut repairs = known.as_ref().map_or(Repairs { since: now, count: 0 }, |known| known.repairs);
-        let mut body: Option<Value> = live.as_ref().map(Object::parse).transpose()?;
-        let mut outcome = Outcome::default();
+        let mut outcome = Outcome {
+            digest: known.as_ref().and_then(|known| known.outcome.digest.clone()),
+            ..Outcome::default()
+        };
 
-        let writes = task.strategy.type_ != UpdateType::ReadOnly;
+        let writes = task.strategy.type_ != UpdateType::ReadOnly && !past.is_frozen;
         let untouched = known.is_some()
-            && body.as_ref().is_some_and(|body| self.tracker.is_as_applied(id, fingerprint(body)));
-        if writes && live.as_ref().is_some_and(Object::is_deleting) {
-            outcome.failure =
-                Some("it is being deleted on the member, and is created again once it is gone".to_owned());
+            && live.as_ref().is_some_and(|(_, body)| self.tracker.is_as_applied(id, fingerprint(body)));
+        if writes && live.as_ref().is_some_and(|(object, _)| object.is_deleting()) {
+            outcome =
+                Outcome::failed("it is being deleted on the member, and is created again once it is gone");
         } else if writes && !untouched {
             outcome.retry_at = repairs.blocked_until(now);
             if outcome.retry_at.is_none() {
-                match self.write(id, task, live.as_ref(), body.as_ref(), was_applied || known.is_some()).await
-                {
-                    Ok(Some(written)) => {
-                        let version = |object: &Object| object.metadata.resource_version.clone();
-                        repairs.count += u32::from(
-                            known.is_some() && live.as_ref().and_then(version) != version(&written),
-                        );
-                        (body, live) = (Some(written.parse()?), Some(written));
+                match self.write(id, task, live.as_ref(), past, known.is_some()).await {
+                    Ok((digest, written)) => {
+                        outcome.digest = digest;
+                        if let Some(written) = written {
+                            let version =
+                                live.as_ref().and_then(|(live, _)| live.metadata.resource_version.as_ref());
+                            repairs.count += u32::from(
+                                known.is_some() && version != written.metadata.resource_version.as_ref(),
+                            );
+                            live = Some(with_body(written)?);
+                        }
                     }
-                    Ok(None) => {}
                     Err(error) => outcome.failure = Some(failure(error, task)?),
                 }
             }
         }
-        if let (Some(live), Some(body)) = (&live, &body) {
-            let meta = live.to_meta();
-            self.tracker.saw(id, &meta.resource_version);
+        if let Some((live, body)) = &live {
+            self.tracker.saw(id, &live.to_meta().resource_version);
             if writes && outcome.failure.is_none() && outcome.retry_at.is_none() {
                 self.tracker.applied(id, fingerprint(body));
             }
-            (outcome.uid, outcome.feedback) = (Some(meta.uid), feedback::collect(&task.feedback, body));
         }
+        self.observe(task, live.as_ref(), &mut outcome).await;
+        outcome.keep_completion(past);
         if outcome.failure.is_none() {
             memory.insert(
                 id.clone(),
@@ -162,35 +167,77 @@ impl Applier {
         Ok(outcome)
     }
 
+    /// Returns the manifest's digest, and the object if it was written.
     async fn write(
         &self,
         id: &ResourceIdentifier,
         task: &Task,
-        live: Option<&Object>,
-        body: Option<&Value>,
-        is_repair: bool,
-    ) -> Result<Option<Object>> {
-        let objects = self.member.collection(task.kind.clone());
-        let written = write::write(&objects, &key_of(id), task, body, is_repair).await?;
-        let Some(current) = written.as_ref().or(live) else { return Ok(None) };
-        Ok(self.ledger.cut_ties(&objects, current).await?.or(written))
+        live: Option<&(Object, Value)>,
+        past: &Past<'_>,
+        is_known: bool,
+    ) -> Result<(Option<Box<str>>, Option<Object>)> {
+        let settings = task
+            .strategy
+            .server_side_apply
+            .as_ref()
+            .filter(|_| task.strategy.type_ == UpdateType::ServerSideApply);
+        let ignored = ignore::resolve(
+            &self.evaluator,
+            settings.map_or(&[], |settings| &settings.ignore_fields),
+            &task.body,
+        )
+        .await?;
+        let digest = write::digest(task, &ignored);
+        let is_repair = is_known
+            || past.was_applied
+            || digest.as_ref().is_some_and(|digest| past.digests.contains(digest));
+        let (objects, live) =
+            (self.member.collection(task.kind.clone()), live.map(|(object, body)| (object, body)));
+        let written = write::write(&objects, &key_of(id), (task, &ignored), live, is_repair).await?;
+        let Some(current) = written.as_ref().or(live.map(|(object, _)| object)) else {
+            return Ok((digest, None));
+        };
+        Ok((digest, self.ledger.cut_ties(&objects, current).await?.or(written)))
+    }
+
+    /// Fills in what the object says about itself.
+    async fn observe(&self, task: &Task, live: Option<&(Object, Value)>, outcome: &mut Outcome) {
+        outcome.presence =
+            live.map_or(Presence::Missing, |(object, _)| Presence::Exists(object.to_meta().uid));
+        let body = live.map(|(_, body)| body);
+        outcome.feedback =
+            body.map(|body| feedback::collect(&task.feedback, body, self.raw_feedback)).unwrap_or_default();
+        outcome.ruled = rules::evaluate(&self.evaluator, task, body).await;
+        if outcome.ruled.iter().any(|condition| condition.reason == rules::INTERNAL_ERROR) {
+            outcome.retry_at.get_or_insert(Instant::now() + REPAIR_WINDOW);
+        }
     }
 }
 
-/// The text for a manifest's status, or the error itself if it is a race or a busy server, which the next
+fn with_body(object: Object) -> Result<(Object, Value)> {
+    let body = object.parse()?;
+    Ok((object, body))
+}
+
+/// The refusal for a manifest's status, or the error itself if it is a race or a busy server, which the next
 /// pass mends.
-fn failure(error: Error, task: &Task) -> Result<String> {
+fn failure(error: Error, task: &Task) -> Result<Refusal> {
     let is_passing = error.status().is_some_and(|status| {
         // A conflict between field managers names the fields, and lasts.
         let names_fields = status.details.as_ref().is_some_and(|details| !details.causes.is_empty());
         status.code == 429 || status.is_already_exists() || (status.is_conflict() && !names_fields)
     });
-    if is_passing { Err(error) } else { Ok(write::describe(&error, task)) }
+    match error {
+        _ if is_passing => Err(error),
+        Error::Refused(refusal) if refusal.reason.starts_with("AppliedManifest") => Ok(refusal),
+        _ => Ok(Refusal::new(FAILED, write::describe(&error, task))),
+    }
 }
 
 fn hash_task(task: &Task) -> u64 {
     let mut hasher = DefaultHasher::new();
-    (&task.body, json!([task.strategy, task.feedback])).hash(&mut hasher);
+    (&task.body, json!([task.strategy, task.feedback, task.rules, task.executor, task.is_orphaned]))
+        .hash(&mut hasher);
     hasher.finish()
 }
 

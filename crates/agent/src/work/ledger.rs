@@ -1,5 +1,6 @@
 //! The records of what each work has applied. Their names and annotations are a stored format.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hub_core::api::work::{
@@ -8,12 +9,16 @@ use hub_core::api::work::{
 };
 use hub_core::conditions::Stamp;
 use hub_core::{Cache, Cached, Collection, Key, Meta, Object, Record, Refusal, Result, Timestamp};
-use serde_json::json;
+use serde_json::{Value, json};
 
 /// The work's UID and the generation that was last applied, as `uid/generation`.
 const LINEAGE_ANNOTATION: &str = "fleethub.dev/applied-work";
 /// Since when the hub has not had the work.
 const ORPHANED_ANNOTATION: &str = "fleethub.dev/orphaned-since";
+/// The digests of the manifests that were last applied, with spaces between.
+const DIGESTS_ANNOTATION: &str = "fleethub.dev/applied-manifests";
+/// Present if deleting the work would delete all its objects. No other record is ever evicted.
+const EVICTABLE_ANNOTATION: &str = "fleethub.dev/evictable";
 /// A stock agent puts this on its records.
 const STOCK_FINALIZER: &str = "cluster.open-cluster-management.io/applied-manifest-work-cleanup";
 
@@ -22,7 +27,15 @@ pub struct StoredRecord {
     spec: AppliedManifestWorkSpec,
     status: AppliedManifestWorkStatus,
     lineage: Option<String>,
+    digests: String,
     is_orphaned: bool,
+    pub is_evictable: bool,
+}
+
+impl StoredRecord {
+    pub fn eviction_start(&self) -> Option<Timestamp> {
+        self.status.eviction_start_time.as_ref()?.time()
+    }
 }
 
 impl Record for StoredRecord {
@@ -33,6 +46,8 @@ impl Record for StoredRecord {
             spec: spec.unwrap_or_default(),
             status,
             lineage,
+            digests: object.annotation(DIGESTS_ANNOTATION).unwrap_or_default().to_owned(),
+            is_evictable: object.annotation(EVICTABLE_ANNOTATION).is_some(),
             is_orphaned: object.annotation(ORPHANED_ANNOTATION).is_some(),
         })
     }
@@ -42,13 +57,22 @@ impl Record for StoredRecord {
 pub struct OpenRecord {
     pub meta: Meta,
     pub entries: Vec<AppliedResource>,
+    pub digests: Vec<Box<str>>,
+    /// Kept only while an eviction is under way.
+    pub eviction_start: Option<Stamp>,
     stored: AppliedManifestWorkStatus,
 }
 
 impl OpenRecord {
     fn new(cached: &Cached<StoredRecord>) -> Result<Self> {
-        let stored = cached.record()?.status.clone();
-        Ok(Self { meta: cached.meta.clone(), entries: stored.applied_resources.clone(), stored })
+        let StoredRecord { status, digests, .. } = cached.record()?;
+        Ok(Self {
+            meta: cached.meta.clone(),
+            entries: status.applied_resources.clone(),
+            digests: digests.split_whitespace().map(Box::from).collect(),
+            eviction_start: None,
+            stored: status.clone(),
+        })
     }
 
     /// Lists an object. An empty `uid` says that it is about to be created.
@@ -65,8 +89,16 @@ pub struct Ledger {
 }
 
 impl Ledger {
+    /// A key without a namespace is no work's, but already a record's.
     fn key(&self, work: &Key) -> Key {
-        Key::named(&format!("{}-{}", self.hub_hash, work.name))
+        work.namespace
+            .as_ref()
+            .map_or_else(|| work.clone(), |_| Key::named(&format!("{}-{}", self.hub_hash, work.name)))
+    }
+
+    /// Whether this agent looks after the record: it is for this hub, or the agent kept it for an earlier one.
+    pub fn is_ours(&self, record: &StoredRecord) -> bool {
+        record.spec.hub_hash == self.hub_hash || record.spec.agent_id == self.agent
     }
 
     pub fn find(&self, work: &Key) -> Option<Arc<Cached<StoredRecord>>> {
@@ -78,8 +110,13 @@ impl Ledger {
         self.records.refresh(&self.key(work)).await?.as_ref().map(OpenRecord::new).transpose()
     }
 
-    /// The work's record, created if need be.
-    pub async fn open(&self, work: &Meta) -> Result<OpenRecord> {
+    /// The work's record, created with the work's labels if need be.
+    pub async fn open(
+        &self,
+        work: &Meta,
+        labels: &Option<BTreeMap<String, String>>,
+        is_evictable: bool,
+    ) -> Result<OpenRecord> {
         if let Some(cached) = self.find(&work.key) {
             return OpenRecord::new(&cached);
         }
@@ -89,19 +126,41 @@ impl Ledger {
             agent_id: self.agent.clone(),
         };
         let mut record = AppliedManifestWork::new(&self.key(&work.key).name, spec);
-        record.metadata.annotations = Some([(LINEAGE_ANNOTATION.to_owned(), lineage(work))].into());
+        let evictable = is_evictable.then(|| (EVICTABLE_ANNOTATION.to_owned(), "true".to_owned()));
+        record.metadata.annotations =
+            Some([(LINEAGE_ANNOTATION.to_owned(), lineage(work))].into_iter().chain(evictable).collect());
+        record.metadata.labels.clone_from(labels);
         Ok(OpenRecord {
             meta: self.records.create(None, &record).await?,
             entries: Vec::new(),
+            digests: Vec::new(),
+            eviction_start: None,
             stored: Default::default(),
         })
+    }
+
+    /// Notes which manifests are applied, so that after a restart they are not taken for new ones.
+    pub async fn remember(&self, record: &mut OpenRecord, digests: Vec<Box<str>>) -> Result<()> {
+        if digests != record.digests {
+            record.meta = self.annotate(&record.meta, json!({DIGESTS_ANNOTATION: digests.join(" ")})).await?;
+            record.digests = digests;
+        }
+        Ok(())
+    }
+
+    async fn annotate(&self, record: &Meta, annotations: Value) -> Result<Meta> {
+        self.records.merge(record, json!({"metadata": {"annotations": annotations}})).await
+    }
+
+    pub async fn spare_from_eviction(&self, record: &Meta) -> Result<()> {
+        self.annotate(record, json!({EVICTABLE_ANNOTATION: null})).await.map(drop)
     }
 
     pub async fn save(&self, record: &mut OpenRecord) -> Result<()> {
         record.entries.sort_by(|a, b| a.id.cmp(&b.id));
         let status = AppliedManifestWorkStatus {
             applied_resources: record.entries.clone(),
-            eviction_start_time: None,
+            eviction_start_time: record.eviction_start.clone(),
         };
         record.meta = self.records.update_status(&record.meta, &record.stored, &status).await?;
         record.stored = status;
@@ -116,28 +175,33 @@ impl Ledger {
     }
 
     /// Marks the record as kept for `work` at its present generation.
-    pub async fn bind(&self, record: &mut OpenRecord, work: &Meta) -> Result<()> {
+    pub async fn bind(&self, record: &mut OpenRecord, work: &Meta, is_evictable: bool) -> Result<()> {
         let lineage = lineage(work);
-        let is_bound =
-            |stored: &StoredRecord| stored.lineage.as_ref() == Some(&lineage) && !stored.is_orphaned;
+        let is_bound = |stored: &StoredRecord| {
+            stored.lineage.as_ref() == Some(&lineage)
+                && !stored.is_orphaned
+                && stored.is_evictable == is_evictable
+        };
         if !self.find(&work.key).is_some_and(|cached| cached.record().is_ok_and(is_bound)) {
-            let annotations = json!({LINEAGE_ANNOTATION: lineage, ORPHANED_ANNOTATION: null});
-            record.meta =
-                self.records.merge(&record.meta, json!({"metadata": {"annotations": annotations}})).await?;
+            let evictable = is_evictable.then_some("true");
+            let annotations = json!({LINEAGE_ANNOTATION: lineage, ORPHANED_ANNOTATION: null, EVICTABLE_ANNOTATION: evictable});
+            record.meta = self.annotate(&record.meta, annotations).await?;
         }
         Ok(())
     }
 
     /// Marks a record whose work has vanished, and says whether that is news.
-    pub async fn mark_orphaned(&self, record: &Cached<StoredRecord>) -> Result<bool> {
-        if record.record()?.is_orphaned {
+    pub async fn mark_orphaned(&self, record: &mut OpenRecord) -> Result<bool> {
+        if self
+            .records
+            .get(&record.meta.key)
+            .is_some_and(|cached| cached.record().is_ok_and(|stored| stored.is_orphaned))
+        {
             return Ok(false);
         }
-        let annotations = json!({ORPHANED_ANNOTATION: Stamp::from(Timestamp::now())});
-        self.records
-            .merge(&record.meta, json!({"metadata": {"annotations": annotations}}))
-            .await
-            .map(|_| true)
+        record.meta =
+            self.annotate(&record.meta, json!({ORPHANED_ANNOTATION: Stamp::from(Timestamp::now())})).await?;
+        Ok(true)
     }
 
     /// Deletes a record. No object may have an owner reference to it any more.
@@ -150,9 +214,13 @@ impl Ledger {
 
     /// The objects that are held by records of vanished works, or of another agent on this member. Records
     /// that this agent kept for an earlier hub hold nothing.
-    pub fn held_without_work(&self, has_work: impl Fn(&str) -> bool) -> Result<Vec<ResourceIdentifier>> {
+    pub fn held_without_work(
+        &self,
+        except: &Key,
+        has_work: impl Fn(&str) -> bool,
+    ) -> Result<Vec<ResourceIdentifier>> {
         let mut held = Vec::new();
-        for cached in self.records.all() {
+        for cached in self.records.all().iter().filter(|cached| cached.meta.key != *except) {
             let StoredRecord { spec, status, .. } = cached.record()?;
             let holds = if spec.hub_hash == self.hub_hash {
                 !has_work(&spec.manifest_work_name)
@@ -166,12 +234,17 @@ impl Ledger {
         Ok(held)
     }
 
-    /// Removes the owner references to this hub's records that a stock agent has left on an object.
+    /// Removes the owner references to this agent's records that a stock agent has left on an object.
     pub async fn cut_ties(&self, objects: &Collection, object: &Object) -> Result<Option<Object>> {
         let owners = object.metadata.owner_references.as_deref().unwrap_or_default();
+        let is_ours = |record: &str| {
+            let cached = self.records.get(&Key::named(record));
+            record.starts_with(&self.hub_hash)
+                || cached.is_some_and(|cached| cached.record().is_ok_and(|record| self.is_ours(record)))
+        };
         let kept: Vec<_> = owners
             .iter()
-            .filter(|owner| owner.kind != "AppliedManifestWork" || !owner.name.starts_with(&self.hub_hash))
+            .filter(|owner| owner.kind != "AppliedManifestWork" || !is_ours(&owner.name))
             .collect();
         if kept.len() == owners.len() {
             return Ok(None);

@@ -5,11 +5,13 @@ use std::collections::HashSet;
 use hub_core::Catalog;
 use hub_core::api::placement::ObjectRef;
 use hub_core::api::work::{
-    FeedbackRule, ManifestConfig, ManifestWorkSpec, PropagationPolicy, ResourceIdentifier, ResourceMeta,
-    UpdateStrategy, UpdateType,
+    COMPLETE, ConditionRule, FeedbackRule, ManifestWorkSpec, PropagationPolicy, ResourceIdentifier,
+    ResourceMeta, ServiceAccountName, UpdateStrategy, UpdateType,
 };
 use kube::core::ApiResource;
 use serde_json::{Value, json};
+
+use super::rules;
 
 /// What must exist before what. Kinds that are not listed come last.
 const RANKS: [&[&str]; 7] = [
@@ -53,12 +55,31 @@ pub struct Task {
     pub body: Value,
     pub strategy: UpdateStrategy,
     pub feedback: Vec<FeedbackRule>,
+    pub rules: Vec<ConditionRule>,
+    pub executor: Option<ServiceAccountName>,
+    /// Whether the object is to stay when the work lets go of it.
+    pub is_orphaned: bool,
+}
+
+impl Task {
+    pub fn is_secret(&self) -> bool {
+        self.kind.group.is_empty() && self.kind.kind == "Secret"
+    }
+
+    pub fn can_complete(&self) -> bool {
+        self.rules.iter().any(|rule| rule.condition == COMPLETE)
+    }
+
+    /// Whether the object goes on the record, from where it can be deleted. An executor has not had to show
+    /// that right for an orphaned one.
+    pub fn is_recorded(&self) -> bool {
+        self.strategy.type_ != UpdateType::ReadOnly && !(self.is_orphaned && self.executor.is_some())
+    }
 }
 
 impl Manifest {
     pub fn id(&self) -> ResourceIdentifier {
-        let ResourceMeta { group, resource, namespace, name, .. } = self.meta.clone();
-        ResourceIdentifier { group, resource, namespace, name }
+        identifier(&self.meta)
     }
 
     /// Whether this manifest may stand for the object. One that cannot be read well stands for all that it
@@ -91,7 +112,7 @@ pub fn rank(kind: &str) -> usize {
 pub fn read_all(spec: &ManifestWorkSpec, catalog: &Catalog) -> Vec<Manifest> {
     let mut seen = HashSet::new();
     let read = |(ordinal, body)| {
-        let mut manifest = read(ordinal, body, &spec.manifest_configs, catalog);
+        let mut manifest = read(ordinal, body, spec, catalog);
         if manifest.task.is_ok() && !seen.insert(manifest.id()) {
             manifest.task = Err("an earlier manifest of this work is for the same object".to_owned());
         }
@@ -102,7 +123,7 @@ pub fn read_all(spec: &ManifestWorkSpec, catalog: &Catalog) -> Vec<Manifest> {
     manifests
 }
 
-fn read(ordinal: i64, body: &Value, configs: &[ManifestConfig], catalog: &Catalog) -> Manifest {
+fn read(ordinal: i64, body: &Value, spec: &ManifestWorkSpec, catalog: &Catalog) -> Manifest {
     let ObjectRef { group, version, kind, namespace, name, .. } = ObjectRef::of(body);
     let mut meta = ResourceMeta { ordinal, group, version, kind, namespace, name, resource: String::new() };
     if meta.version.is_empty() || meta.kind.is_empty() || meta.name.is_empty() {
@@ -124,18 +145,40 @@ fn read(ordinal: i64, body: &Value, configs: &[ManifestConfig], catalog: &Catalo
         let why = format!("this cluster does not serve the kind {} at {}", meta.kind, body["apiVersion"]);
         return Manifest { meta, task: Err(why) };
     };
-    let matching = || configs.iter().filter(|config| matches(&config.resource_identifier, &meta));
+    let task = task(served.resource.clone(), body, &meta, spec);
+    Manifest { meta, task }
+}
+
+fn task(
+    kind: ApiResource,
+    body: &Value,
+    meta: &ResourceMeta,
+    spec: &ManifestWorkSpec,
+) -> Result<Task, String> {
+    fn first_with_any<'a, T: Clone + 'a>(mut lists: impl Iterator<Item = &'a Vec<T>>) -> Vec<T> {
+        lists.find(|list| !list.is_empty()).cloned().unwrap_or_default()
+    }
+    let matching =
+        || spec.manifest_configs.iter().filter(|config| matches(&config.resource_identifier, meta));
+    let account = spec.executor.as_ref().map(|executor| {
+        let account = executor.subject.as_ref().and_then(|subject| subject.service_account.clone());
+        account.ok_or("the work's executor names no serviceAccount")
+    });
     let task = Task {
-        kind: served.resource.clone(),
+        kind,
         body: cleaned(body.clone(), &meta.namespace),
         strategy: matching().find_map(|config| config.update_strategy.clone()).unwrap_or_default(),
-        feedback: matching()
-            .map(|config| &config.feedback_rules)
-            .find(|rules| !rules.is_empty())
-            .cloned()
-            .unwrap_or_default(),
+        feedback: first_with_any(matching().map(|config| &config.feedback_rules)),
+        rules: first_with_any(matching().map(|config| &config.condition_rules)),
+        executor: account.transpose()?,
+        is_orphaned: is_orphaned(spec, &identifier(meta)),
     };
-    Manifest { meta, task: Ok(task) }
+    rules::check_names(&task.rules).map(|()| task)
+}
+
+fn identifier(meta: &ResourceMeta) -> ResourceIdentifier {
+    let ResourceMeta { group, resource, namespace, name, .. } = meta.clone();
+    ResourceIdentifier { group, resource, namespace, name }
 }
 
 fn cleaned(mut body: Value, namespace: &str) -> Value {
@@ -185,25 +228,6 @@ pub fn is_orphaned(spec: &ManifestWorkSpec, object: &ResourceIdentifier) -> bool
     })
 }
 
-/// The fields in use that this agent does not serve. A work that has any is not applied, since each of them
-/// limits what applying may do.
-pub fn unserved_fields(spec: &ManifestWorkSpec) -> Vec<&'static str> {
-    let any = |uses: fn(&ManifestConfig) -> bool| spec.manifest_configs.iter().any(uses);
-    let ignores = |config: &ManifestConfig| {
-        let apply = config.update_strategy.as_ref().and_then(|strategy| strategy.server_side_apply.as_ref());
-        apply.is_some_and(|apply| !apply.ignore_fields.is_empty())
-    };
-    let has_ttl =
-        spec.delete_option.as_ref().is_some_and(|option| option.ttl_seconds_after_finished.is_some());
-    let fields = [
-        (spec.executor.is_some(), "executor"),
-        (any(ignores), "ignoreFields"),
-        (any(|config| !config.condition_rules.is_empty()), "conditionRules"),
-        (has_ttl, "ttlSecondsAfterFinished"),
-    ];
-    fields.into_iter().filter_map(|(in_use, field)| in_use.then_some(field)).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -242,7 +266,20 @@ mod tests {
     }
 
     #[test]
-    fn a_bad_manifest_fails_alone() {
+    fn null_creation_times_are_stripped_at_any_depth() {
+        let body = json!({"metadata": {}, "spec": [{"metadata": {"creationTimestamp": null, "name": "a"}}]});
+        assert_eq!(cleaned(body, "")["spec"], json!([{"metadata": {"name": "a"}}]));
+    }
+
+    #[test]
+    fn a_manifest_at_another_api_version_stands_for_the_same_object() {
+        let mut newer = object("ConfigMap", "a");
+        newer["apiVersion"] = json!("v2");
+        assert!(manifests(&[newer], json!([]))[0].may_be(&config_map("a")));
+    }
+
+    #[test]
+    fn a_duplicate_or_unreadable_manifest_fails_alone() {
         let read = manifests(
             &[
                 object("ConfigMap", "a"),

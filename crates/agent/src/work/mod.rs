@@ -5,18 +5,27 @@
 //! record vanished, as all do when the agent's CRDs are uninstalled.
 
 mod apply;
+mod executor;
 mod feedback;
+mod ignore;
 mod jsonpath;
 mod ledger;
 mod manifest;
+mod orphans;
+mod outbox;
+mod outcome;
+mod ownership;
 mod reconcile;
 mod remove;
+mod rules;
 mod status;
 mod tracker;
+mod update;
 mod write;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
+use std::time::Duration;
 
 use hub_core::api::work::{
     CLEANUP_FINALIZER, DELETE_ORDER_ANNOTATION, ManifestWork, ManifestWorkSpec, ManifestWorkStatus,
@@ -26,16 +35,20 @@ use hub_core::{Cache, Change, Client, Discovery, Events, Key, Object, Record, Re
 use parking_lot::Mutex;
 use serde_json::value::RawValue;
 
+use crate::Flags;
+use crate::expression::Evaluator;
 use crate::identity::Credentials;
 use apply::Memory;
 use ledger::Ledger;
 pub use ledger::StoredRecord;
+use outbox::Outbox;
 use tracker::Tracker;
 
 /// A work, with its spec as text, which takes a fraction of the memory.
 #[derive(PartialEq)]
 struct StoredWork {
     generation: i64,
+    labels: Option<BTreeMap<String, String>>,
     spec: Box<str>,
     status: ManifestWorkStatus,
     /// A placement's work that someone other than workgen is deleting.
@@ -52,6 +65,7 @@ impl Record for StoredWork {
             object.is_deleting() && object.annotation(RENDERING_ANNOTATION).is_some() && !is_ordered;
         Ok(Self {
             generation: object.generation(),
+            labels: object.metadata.labels.clone(),
             spec: spec.map_or("{}", RawValue::get).into(),
             status,
             is_swept_away,
@@ -77,40 +91,50 @@ struct Applier {
     works: Cache<StoredWork>,
     ledger: Ledger,
     tracker: Tracker,
-    /// By work. A reconcile takes its work's out, and puts it back.
-    memories: Mutex<HashMap<Key, Memory>>,
+    outbox: Arc<Outbox>,
+    evaluator: Evaluator,
+    cluster: String,
+    raw_feedback: bool,
+    evict_after: Option<Duration>,
+    /// By work, with its UID. A reconcile takes its work's out, and puts it back.
+    memories: Mutex<HashMap<Key, (Box<str>, Memory)>>,
 }
 
 pub fn setup(
     runtime: &mut Runtime,
     hub: &Client,
-    cluster: &str,
+    flags: &Flags,
     credentials: &Credentials,
     records: Cache<StoredRecord>,
 ) {
-    let queue = runtime.queue("work");
+    let (queue, cluster) = (runtime.queue("work"), &flags.cluster_name);
     let works = runtime.watch_elsewhere(hub.of::<ManifestWork>(), Scope::namespace(cluster));
     works.on_change(queue.on(|queue, change: &Change<StoredWork>| {
         // The agent's own reports must not wake it, or a refusal whose text varies would never rest.
-        let is_new =
-            change.affects(|work| (work.generation, work.is_swept_away, work.status.conditions.is_empty()));
-        if is_new || change.sides().any(|work| !work.meta.has_finalizer(CLEANUP_FINALIZER)) {
+        if change.affects(|work| (work.generation, work.is_swept_away, work.status.conditions.is_empty())) {
+            queue.add_afresh(change.key.clone());
+        } else if change.sides().any(|work| !work.meta.has_finalizer(CLEANUP_FINALIZER)) {
             queue.add(change.key.clone());
         }
     }));
-    let (hub_hash, cluster) = (credentials.hub.hash(), cluster.to_owned());
-    let prefix = format!("{hub_hash}-");
-    records.on_change(queue.on(move |queue, change: &Change<StoredRecord>| {
-        if let Some(work) = change.key.name.strip_prefix(&prefix) {
-            queue.add(Key::within(&cluster, work));
-        }
+    let ledger = Ledger { records, hub_hash: credentials.hub.hash(), agent: credentials.agent.clone() };
+    let (prefix, namespace) = (format!("{}-", ledger.hub_hash), cluster.clone());
+    ledger.records.on_change(queue.on(move |queue, change: &Change<StoredRecord>| {
+        // A record that was kept for another hub has no work, and so stands for itself.
+        let work = change.key.name.strip_prefix(&prefix).map(|work| Key::within(&namespace, work));
+        queue.add(work.unwrap_or_else(|| change.key.clone()));
     }));
     let applier = Applier {
         member: runtime.client.clone(),
         discovery: runtime.discovery.clone(),
         events: runtime.events.clone(),
         works: works.clone(),
-        ledger: Ledger { records, hub_hash, agent: credentials.agent.clone() },
+        ledger,
+        outbox: Outbox::start(runtime, &works),
+        evaluator: Evaluator::default(),
+        cluster: cluster.clone(),
+        raw_feedback: flags.raw_feedback,
+        evict_after: flags.evict_orphans_after,
         tracker: Tracker::new(runtime.client.clone(), queue.clone()),
         memories: Mutex::default(),
     };

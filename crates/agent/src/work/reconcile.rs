@@ -1,29 +1,30 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
-use hub_core::api::work::{APPLIED, AppliedResource, CLEANUP_FINALIZER, ManifestWorkSpec};
+use hub_core::api::work::{
+    APPLIED, AppliedResource, CLEANUP_FINALIZER, COMPLETE, ManifestWorkSpec, PropagationPolicy,
+};
 use hub_core::conditions::{self, Condition};
 use hub_core::{Error, Key, Meta, Next, Reconciler, Refusal, Result, Timestamp};
 
-use super::apply::{Look, Memory, Outcome};
+use super::apply::{Look, Memory};
 use super::ledger::OpenRecord;
-use super::manifest::{self, Manifest};
-use super::status::{self, Report};
+use super::manifest::{self, Manifest, Task};
+use super::outcome::{Outcome, Past, Presence};
+use super::remove::Order;
+use super::status::{self, Finding};
 use super::{Applier, StoredWork};
 
 impl Reconciler for Applier {
     async fn reconcile(&self, key: &Key) -> Result<Next> {
         let remembered = self.memories.lock().remove(key);
-        let Some(work) = self.works.get(key) else {
-            self.tracker.untrack(key, &HashSet::new());
-            return self.report_vanished(key).await.map(|()| Next::Idle);
-        };
+        let Some(work) = self.works.get(key) else { return self.tend_orphan(key).await };
         if work.meta.deleting {
             return self.clean_up(&work.meta, work.record()?).await.map(|()| Next::Idle);
         }
-        let mut memory = remembered.unwrap_or_default();
+        let mut memory = remembered.filter(|(uid, _)| *uid == work.meta.uid).unwrap_or_default().1;
         let result = self.sync(&work.meta, work.record()?, &mut memory).await;
-        self.memories.lock().insert(key.clone(), memory);
+        self.memories.lock().insert(key.clone(), (work.meta.uid.clone(), memory));
         result
     }
 }
@@ -32,14 +33,15 @@ impl Applier {
     async fn sync(&self, work: &Meta, stored: &StoredWork, memory: &mut Memory) -> Result<Next> {
         // First, or deleting the work could go unnoticed and leave its objects behind.
         let work = self.works.add_finalizers(work, &[CLEANUP_FINALIZER]).await?;
-        let spec = match stored.spec().and_then(served) {
-            Ok(spec) => spec,
-            Err(refusal) => {
+        let spec = match stored.spec() {
+            Ok(spec) if !stored.is_edited_after_completion() => spec,
+            unusable => {
                 self.tracker.untrack(&work.key, &HashSet::new());
                 memory.clear();
-                let status =
-                    status::refused(&refusal.message, &stored.status, work.generation, Timestamp::now());
-                return self.works.update_status(&work, &stored.status, &status).await.map(|_| Next::Idle);
+                if let Err(refusal) = unusable {
+                    self.outbox.send(&work, Finding::Refused(refusal.message));
+                }
+                return Ok(Next::Idle);
             }
         };
         let mut manifests = manifest::read_all(&spec, &self.discovery.catalog());
@@ -48,13 +50,11 @@ impl Applier {
         }
         let is_dropped =
             |entry: &AppliedResource| !manifests.iter().any(|manifest| manifest.may_be(&entry.id));
-        let mut record = self.open_record(&work, !memory.is_empty(), is_dropped).await?;
+        let mut record = self.open_record(&work, stored, &spec, !memory.is_empty(), is_dropped).await?;
 
-        let was_applied = conditions::current(&stored.status.conditions, APPLIED, work.generation)
-            .is_some_and(Condition::is_true);
-        let outcomes = self.apply_all(&work.key, &manifests, was_applied, &mut record, memory).await?;
+        let outcomes = self.apply_all(&work.key, stored, &manifests, &mut record, memory).await?;
         // A failure to prune must not hide what was applied.
-        let pruned = self.let_go(&work, Some(&spec), &mut record, is_dropped).await;
+        let pruned = self.let_go(&work.key, Order::Follow(&work, &spec), &mut record, is_dropped).await;
         let named: HashSet<_> = manifests.iter().map(Manifest::id).collect();
         memory.retain(|id, _| named.contains(id));
         self.tracker.untrack(
@@ -62,28 +62,23 @@ impl Applier {
             &named.into_iter().chain(record.entries.iter().map(|entry| entry.id.clone())).collect(),
         );
 
-        let reports = manifests.iter().zip(&outcomes).map(|(manifest, outcome)| Report {
-            meta: &manifest.meta,
-            outcome,
-            has_feedback_rules: manifest.task.as_ref().is_ok_and(|task| !task.feedback.is_empty()),
-        });
-        let status =
-            status::applied(&reports.collect::<Vec<_>>(), &stored.status, work.generation, Timestamp::now());
-        self.works.update_status(&work, &stored.status, &status).await?;
-        if let Some(why) = outcomes.iter().find_map(|outcome| outcome.failure.as_ref()) {
-            if status != stored.status {
-                tracing::warn!(work = %work.key, why, "a manifest was refused");
-            }
+        let has_failed = outcomes.iter().any(|outcome| outcome.failure.is_some());
+        let due = outcomes.iter().filter_map(|outcome| outcome.retry_at).min();
+        self.outbox.send(
+            &work,
+            Finding::Tried(manifests.into_iter().map(|manifest| manifest.meta).zip(outcomes).collect()),
+        );
+        if has_failed {
             return Err(Error::NotYet("a manifest was refused".to_owned()));
         }
-        pruned?;
-        let due = outcomes.iter().filter_map(|outcome| outcome.retry_at).min();
-        Ok(due.map(|due| due.saturating_duration_since(Instant::now())).into())
+        pruned.map(|_| due.map(|due| due.saturating_duration_since(Instant::now())).into())
     }
 
     async fn open_record(
         &self,
         work: &Meta,
+        stored: &StoredWork,
+        spec: &ManifestWorkSpec,
         had_one: bool,
         is_dropped: impl Fn(&AppliedResource) -> bool,
     ) -> Result<OpenRecord> {
@@ -92,9 +87,13 @@ impl Applier {
             self.works.confirm(work).await?;
         }
         let lost = had_one && self.ledger.find(&work.key).is_none();
-        let mut record = self.ledger.open(work).await?;
+        let is_evictable = spec
+            .delete_option
+            .as_ref()
+            .is_none_or(|option| option.propagation_policy == PropagationPolicy::Foreground);
+        let mut record = self.ledger.open(work, &stored.labels, is_evictable).await?;
         if record.meta.deleting {
-            self.abandon(work, &mut record).await?;
+            self.abandon(&work.key, &mut record).await?;
             return Err(Error::NotYet("the work's record is being deleted".to_owned()));
         }
         if lost {
@@ -107,9 +106,9 @@ impl Applier {
         if !self.ledger.continues(work) && record.entries.iter().any(&is_dropped) {
             let note = "the work was replaced or set back on the hub; the objects that it no longer lists stay, unmanaged";
             self.warn(&record.meta, "ObjectsLeftBehind", note);
-            self.let_go(work, None, &mut record, is_dropped).await?;
+            self.let_go(&work.key, Order::Keep, &mut record, is_dropped).await?;
         }
-        self.ledger.bind(&mut record, work).await?;
+        self.ledger.bind(&mut record, work, is_evictable).await?;
         Ok(record)
     }
 
@@ -117,38 +116,47 @@ impl Applier {
     async fn apply_all(
         &self,
         work: &Key,
+        stored: &StoredWork,
         manifests: &[Manifest],
-        was_applied: bool,
         record: &mut OpenRecord,
         memory: &mut Memory,
     ) -> Result<Vec<Outcome>> {
-        let mut looks = Vec::new();
+        let (digests, mut steps) = (record.digests.clone(), Vec::new());
         for manifest in manifests {
-            let look = match &manifest.task {
-                Ok(task) => self.look(work, &manifest.id(), task, memory).await?,
-                Err(_) => Look::Settled(Outcome::default()),
-            };
-            if look.is_missing() && !manifest.is_read_only() {
-                record.note(manifest.id(), &manifest.meta.version, "");
-            }
-            looks.push(look);
+            steps.push(match &manifest.task {
+                Ok(task) => {
+                    let past = stored.past(manifest, task, memory, &digests);
+                    let look = self.look(work, &manifest.id(), task, memory).await?;
+                    if look.is_missing() && task.is_recorded() && !past.is_frozen {
+                        record.note(manifest.id(), &manifest.meta.version, "");
+                    }
+                    Ok::<(&Task, Past, Look), _>((task, past, look))
+                }
+                Err(why) => Err(why),
+            });
         }
         self.ledger.save(record).await?;
 
         let mut outcomes = Vec::new();
-        for (manifest, look) in manifests.iter().zip(looks) {
-            let outcome = match (&manifest.task, look) {
-                (Ok(task), look) => self.apply(&manifest.id(), task, look, was_applied, memory).await?,
-                (Err(why), _) => Outcome { failure: Some(why.clone()), ..Outcome::default() },
-            };
-            if let Some(uid) =
-                outcome.uid.as_ref().filter(|_| !manifest.is_read_only() && outcome.failure.is_none())
-            {
-                record.note(manifest.id(), &manifest.meta.version, uid);
-            }
-            outcomes.push(outcome);
+        for (manifest, step) in manifests.iter().zip(steps) {
+            outcomes.push(match step {
+                Ok((task, past, look)) => {
+                    let outcome = self.apply(&manifest.id(), task, look, &past, memory).await?;
+                    if let (Presence::Exists(uid), None) = (&outcome.presence, &outcome.failure)
+                        && task.is_recorded()
+                        && !past.is_frozen
+                    {
+                        record.note(manifest.id(), &manifest.meta.version, uid);
+                    }
+                    outcome
+                }
+                Err(why) => Outcome::failed(why),
+            });
         }
         self.ledger.save(record).await?;
+        self.ledger
+            .remember(record, outcomes.iter().filter_map(|outcome| outcome.digest.clone()).collect())
+            .await?;
         Ok(outcomes)
     }
 
@@ -156,55 +164,35 @@ impl Applier {
         if !work.has_finalizer(CLEANUP_FINALIZER) {
             return Ok(());
         }
-        // The record of a work that is swept away stays, so that no other work deletes a Namespace around its
-        // objects.
-        if let Some(mut record) = self.ledger.read(&work.key).await?.filter(|_| !stored.is_swept_away) {
-            let spec = stored.spec()?;
-            // Deleting a work that never ran here is no order about what an earlier one of its name applied.
-            let spec = Some(&spec).filter(|_| self.ledger.continues(work));
-            let settled = self.let_go(work, spec, &mut record, |_| true).await;
-            if !matches!(settled, Ok(true)) {
-                let why = match (&settled, record.entries.first()) {
-                    (Err(error), _) if error.is_race() => return settled.map(drop),
-                    (Err(error), _) => error.to_string(),
-                    (_, first) => {
-                        format!("waiting for {} to go", first.map_or("objects", |entry| &entry.id.name))
-                    }
-                };
-                let status = status::deleting(&why, &stored.status, work.generation, Timestamp::now());
-                self.works.update_status(work, &stored.status, &status).await?;
-                return Err(settled.err().unwrap_or(Error::NotYet(why)));
+        match self.ledger.read(&work.key).await? {
+            // Its record stays, so that no other work deletes a Namespace around its objects.
+            Some(record) if stored.is_swept_away => self.ledger.spare_from_eviction(&record.meta).await?,
+            Some(mut record) => {
+                self.empty_record(work, stored, &mut record).await?;
+                self.ledger.close(&record.meta).await?;
             }
-            self.ledger.close(&record.meta).await?;
+            None => {}
         }
         self.works.remove_finalizers(work, &[CLEANUP_FINALIZER]).await
     }
 
-    /// A work that is simply not there, as after a hub is restored, is no order to delete anything.
-    async fn report_vanished(&self, work: &Key) -> Result<()> {
-        let Some(record) = self.ledger.find(work) else { return Ok(()) };
-        if record.meta.deleting {
-            let Some(mut open) = self.ledger.read(work).await? else { return Ok(()) };
-            return self.abandon(&Meta { key: work.clone(), ..record.meta.clone() }, &mut open).await;
-        }
-        // The agent's own deletion of a record may not have reached the cache yet.
-        if self.ledger.read(work).await?.is_some()
-            && self.works.refresh(work).await?.is_none()
-            && self.ledger.mark_orphaned(&record).await?
-        {
-            self.warn(
-                &record.meta,
-                "WorkVanished",
-                "the hub no longer has this work; its objects stay, unmanaged",
-            );
-        }
-        Ok(())
-    }
-
-    /// Lets a record that someone else has deleted go, without its objects.
-    async fn abandon(&self, work: &Meta, record: &mut OpenRecord) -> Result<()> {
-        self.let_go(work, None, record, |_| true).await?;
-        self.ledger.close(&record.meta).await
+    /// Fails, after saying why in the work's status, while anything is left.
+    async fn empty_record(&self, work: &Meta, stored: &StoredWork, record: &mut OpenRecord) -> Result<()> {
+        let spec = stored.spec()?;
+        // Deleting a work that never ran here is no order about what an earlier one of its name applied.
+        let order = if self.ledger.continues(work) { Order::Follow(work, &spec) } else { Order::Keep };
+        let error = match self.let_go(&work.key, order, record, |_| true).await {
+            Ok(true) => return Ok(()),
+            Err(error) if error.is_race() => return Err(error),
+            Err(error) => error,
+            Ok(false) => Error::NotYet(format!(
+                "waiting for {} to go",
+                record.entries.first().map_or("objects", |entry| &entry.id.name)
+            )),
+        };
+        let status = status::deleting(&error.to_string(), &stored.status, work.generation, Timestamp::now());
+        self.works.update_status(work, &stored.status, &status).await?;
+        Err(error)
     }
 
     pub fn warn(&self, record: &Meta, reason: &'static str, note: &str) {
@@ -213,12 +201,34 @@ impl Applier {
     }
 }
 
-fn served(spec: ManifestWorkSpec) -> Result<ManifestWorkSpec, Refusal> {
-    match &manifest::unserved_fields(&spec)[..] {
-        [] => Ok(spec),
-        fields => Err(Refusal::new(
-            "UnsupportedField",
-            format!("this version of the agent does not support {}", fields.join(", ")),
-        )),
+impl StoredWork {
+    /// A complete work takes no new spec, and its status goes on describing the one that ran.
+    fn is_edited_after_completion(&self) -> bool {
+        conditions::is_true(&self.status.conditions, COMPLETE)
+            && conditions::current(&self.status.conditions, APPLIED, self.generation).is_none()
+    }
+
+    fn past<'a>(
+        &self,
+        manifest: &Manifest,
+        task: &Task,
+        memory: &Memory,
+        digests: &'a [Box<str>],
+    ) -> Past<'a> {
+        let reported =
+            status::earlier(&self.status, &manifest.meta).map_or(&[][..], |report| &report.conditions);
+        // The hub may be out of reach, and not know of it yet.
+        let remembered = memory.get(&manifest.id()).and_then(|known| known.outcome.completion());
+        let completion =
+            conditions::find(reported, COMPLETE).filter(|complete| complete.is_true()).or(remembered);
+        let completion = completion.filter(|_| task.can_complete()).cloned();
+        let is_applied =
+            |among| conditions::current(among, APPLIED, self.generation).is_some_and(Condition::is_true);
+        Past {
+            was_applied: is_applied(&self.status.conditions) || is_applied(reported),
+            is_frozen: completion.is_some() || conditions::is_true(&self.status.conditions, COMPLETE),
+            completion,
+            digests,
+        }
     }
 }

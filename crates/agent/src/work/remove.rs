@@ -1,4 +1,4 @@
-//! The only place where the agent deletes objects.
+//! Where the agent deletes objects for good.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -33,6 +33,17 @@ impl Wanted {
     }
 }
 
+/// On whose word objects leave a record.
+#[derive(Clone, Copy)]
+pub enum Order<'a> {
+    /// Nobody's, so they stay on the member.
+    Keep,
+    /// That of the work, in this version.
+    Follow(&'a Meta, &'a ManifestWorkSpec),
+    /// That of whoever turned eviction on. The caller has confirmed that the work is gone.
+    Evict,
+}
+
 /// What became of a recorded object that its work lets go of.
 enum Fate {
     /// Gone, or no longer this work's concern.
@@ -44,12 +55,10 @@ enum Fate {
 impl Applier {
     /// Deletes or releases those of the record's objects that `leaves` picks, and takes each off the record
     /// once it is settled. Returns whether all are.
-    ///
-    /// `spec` is None if the objects are to stay whatever the work says.
     pub async fn let_go(
         &self,
-        work: &Meta,
-        spec: Option<&ManifestWorkSpec>,
+        work: &Key,
+        order: Order<'_>,
         record: &mut OpenRecord,
         leaves: impl Fn(&AppliedResource) -> bool,
     ) -> Result<bool> {
@@ -58,9 +67,13 @@ impl Applier {
             return Ok(true);
         }
         let catalog = self.discovery.refresh().await?;
-        let wanted = match spec {
-            Some(_) => self.confirm_and_survey(work, &catalog).await?,
-            None => Wanted::default(),
+        if let Order::Follow(seen, _) = order {
+            self.works.confirm(seen).await?;
+        }
+        let wanted = if matches!(order, Order::Keep) {
+            Wanted::default()
+        } else {
+            self.survey(&record.meta.key, &catalog)?
         };
         let rank = |id: &ResourceIdentifier| {
             catalog.find_plural(&id.group, &id.resource).map(|kind| manifest::rank(&kind.resource.kind))
@@ -78,8 +91,12 @@ impl Applier {
                 );
                 self.warn(&record.meta, "ObjectKept", &note);
             }
-            let delete = holder.is_none() && spec.is_some_and(|spec| !manifest::is_orphaned(spec, &entry.id));
-            match self.settle(&work.key, &entry, delete, &catalog).await {
+            let is_ordered = match order {
+                Order::Keep => false,
+                Order::Follow(_, spec) => !manifest::is_orphaned(spec, &entry.id),
+                Order::Evict => true,
+            };
+            match self.settle(work, &entry, is_ordered && holder.is_none(), &catalog).await {
                 Ok(Fate::Settled) => record.entries.retain(|kept| kept.id != entry.id),
                 Ok(Fate::Lingering) => result = result.map(|_| false),
                 Err(error) => result = result.and(Err(error)),
@@ -89,12 +106,11 @@ impl Applier {
         result
     }
 
-    /// Checks with the hub that the work is as it was seen, and finds what else is wanted.
-    async fn confirm_and_survey(&self, work: &Meta, catalog: &Catalog) -> Result<Wanted> {
-        self.works.confirm(work).await?;
-        let has_work = |name: &str| self.works.get(&work.key.sibling(name)).is_some();
+    /// Finds what is wanted by others than the record `own`.
+    fn survey(&self, own: &Key, catalog: &Catalog) -> Result<Wanted> {
+        let has_work = |name: &str| self.works.get(&Key::within(&self.cluster, name)).is_some();
         let mut wanted = Wanted {
-            listed: self.ledger.held_without_work(has_work)?.into_iter().collect(),
+            listed: self.ledger.held_without_work(own, has_work)?.into_iter().collect(),
             orphaned: Vec::new(),
         };
         for other in self.works.all() {

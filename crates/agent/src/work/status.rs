@@ -1,77 +1,68 @@
 //! A work's status, from the outcomes of its manifests.
 
+use std::collections::BTreeSet;
+
 use hub_core::Timestamp;
 use hub_core::api::work::{
-    APPLIED, AVAILABLE, ManifestStatus, ManifestWorkStatus, ResourceMeta, ResourceStatus, StatusFeedback,
+    APPLIED, AVAILABLE, COMPLETE, ManifestStatus, ManifestWorkStatus, ResourceMeta, ResourceStatus,
+    StatusFeedback,
 };
 use hub_core::conditions::{self, Condition, Truth};
 
-use super::apply::Outcome;
+use super::outcome::{Outcome, Presence};
 
-const FEEDBACK_SYNCED: &str = "StatusFeedbackSynced";
+pub const FEEDBACK_SYNCED: &str = "StatusFeedbackSynced";
+pub const DELETING: &str = "Deleting";
+/// What the reason of each condition that comes from a rule starts with.
+const RULE_REASON: &str = "ConditionRule";
 
-/// One manifest and what became of it.
-pub struct Report<'a> {
-    pub meta: &'a ResourceMeta,
-    pub outcome: &'a Outcome,
-    pub has_feedback_rules: bool,
+/// What became of a work at one generation.
+pub enum Finding {
+    /// As a whole. What it applied before is no longer watched over, so nothing is said about that.
+    Refused(String),
+    Tried(Vec<(ResourceMeta, Outcome)>),
 }
 
 /// Applied and the feedback are written together, so a reader never pairs a new generation with old values.
-pub fn applied(
-    reports: &[Report],
+pub fn of(
+    finding: &Finding,
     stored: &ManifestWorkStatus,
     generation: i64,
     now: Timestamp,
 ) -> ManifestWorkStatus {
-    let mut manifests: Vec<_> =
-        reports.iter().map(|report| manifest_status(report, stored, generation, now)).collect();
+    let failed = |why: String| Condition::new(APPLIED, false, "AppliedManifestWorkFailed", why);
+    let (own, mut manifests) = match finding {
+        Finding::Refused(why) => (vec![failed(why.clone())], Vec::new()),
+        Finding::Tried(tried) => {
+            let refusal = tried.iter().find_map(|(meta, outcome)| Some((meta, outcome.failure.as_ref()?)));
+            let applied = refusal.map_or_else(
+                || Condition::new(APPLIED, true, "AppliedManifestWorkComplete", "every manifest is applied"),
+                |(meta, why)| failed(format!("{} {}: {why}", meta.kind, meta.name)),
+            );
+            let manifests: Vec<_> = tried
+                .iter()
+                .map(|(meta, outcome)| manifest_status(meta, outcome, stored, generation, now))
+                .collect();
+            let ruled: BTreeSet<_> =
+                tried.iter().flat_map(|(_, outcome)| &outcome.ruled).map(|each| &each.type_).collect();
+            let exists = (!ruled.iter().any(|type_| *type_ == AVAILABLE)).then(|| existence(&manifests));
+            let rolled_up: Vec<_> =
+                ruled.into_iter().map(|type_| roll_up(type_, &manifests, applied.is_true())).collect();
+            ([applied].into_iter().chain(exists).chain(rolled_up).collect(), manifests)
+        }
+    };
     manifests.sort_by_key(|manifest| manifest.resource_meta.ordinal);
-
-    let applied =
-        match reports.iter().find_map(|report| Some((report.meta, report.outcome.failure.as_ref()?))) {
-            None => Condition::new(APPLIED, true, "AppliedManifestWorkComplete", "every manifest is applied"),
-            Some((meta, why)) => Condition::new(
-                APPLIED,
-                false,
-                "AppliedManifestWorkFailed",
-                format!("{} {}: {why}", meta.kind, meta.name),
-            ),
-        };
-    let any_is = |status| {
-        manifests
-            .iter()
-            .any(|m| conditions::find(&m.conditions, AVAILABLE).is_some_and(|c| c.status == status))
-    };
-    let available = if any_is(Truth::False) {
-        Condition::new(AVAILABLE, false, "ResourcesNotAvailable", "some objects do not exist")
-    } else if any_is(Truth::Unknown) || manifests.is_empty() {
-        Condition::new(
-            AVAILABLE,
-            Truth::Unknown,
-            "ResourcesStatusUnknown",
-            "not every object could be looked for",
-        )
-    } else {
-        Condition::new(AVAILABLE, true, "ResourcesAvailable", "every object exists")
-    };
-    let mut conditions = vec![applied.at_generation(generation), available.at_generation(generation)];
+    let mut conditions: Vec<_> =
+        own.into_iter().map(|condition| condition.at_generation(generation)).collect();
     conditions::keep_times(&mut conditions, &stored.conditions, now);
+    let is_foreign = |old: &&Condition| {
+        old.type_ != AVAILABLE
+            && !old.reason.starts_with(RULE_REASON)
+            && conditions::find(&conditions, &old.type_).is_none()
+    };
+    let foreign: Vec<_> = stored.conditions.iter().filter(is_foreign).cloned().collect();
+    conditions.extend(foreign);
     ManifestWorkStatus { conditions, resource_status: ResourceStatus { manifests } }
-}
-
-/// The status of a work that is refused as a whole. What it applied before is no longer watched over, so
-/// nothing is said about it.
-pub fn refused(
-    why: &str,
-    stored: &ManifestWorkStatus,
-    generation: i64,
-    now: Timestamp,
-) -> ManifestWorkStatus {
-    let mut conditions =
-        vec![Condition::new(APPLIED, false, "AppliedManifestWorkFailed", why).at_generation(generation)];
-    conditions::keep_times(&mut conditions, &stored.conditions, now);
-    ManifestWorkStatus { conditions, ..ManifestWorkStatus::default() }
 }
 
 /// The stored status, with the news that objects are still being deleted.
@@ -84,40 +75,105 @@ pub fn deleting(
     let mut status = stored.clone();
     conditions::set(
         &mut status.conditions,
-        Condition::new("Deleting", true, "WorkDeleting", why).at_generation(generation),
+        Condition::new(DELETING, true, "WorkDeleting", why).at_generation(generation),
         now,
     );
     status
 }
 
+/// The earlier report on the same object, wherever it stood in the spec.
+pub fn earlier<'a>(stored: &'a ManifestWorkStatus, meta: &ResourceMeta) -> Option<&'a ManifestStatus> {
+    let is_same = |other: &ResourceMeta| {
+        (&other.name, &other.namespace, &other.kind, &other.group)
+            == (&meta.name, &meta.namespace, &meta.kind, &meta.group)
+    };
+    let reports = || stored.resource_status.manifests.iter();
+    reports()
+        .find(|report| report.resource_meta == *meta)
+        .or_else(|| reports().find(|report| is_same(&report.resource_meta)))
+}
+
+fn count(manifests: &[ManifestStatus], type_: &str, status: Truth) -> usize {
+    manifests
+        .iter()
+        .filter(|manifest| conditions::status(&manifest.conditions, type_) == Some(status))
+        .count()
+}
+
+fn existence(manifests: &[ManifestStatus]) -> Condition {
+    if count(manifests, AVAILABLE, Truth::False) > 0 {
+        Condition::new(AVAILABLE, false, "ResourcesNotAvailable", "some objects do not exist")
+    } else if count(manifests, AVAILABLE, Truth::Unknown) > 0 || manifests.is_empty() {
+        Condition::new(
+            AVAILABLE,
+            Truth::Unknown,
+            "ResourcesStatusUnknown",
+            "not every object could be looked for",
+        )
+    } else {
+        Condition::new(AVAILABLE, true, "ResourcesAvailable", "every object exists")
+    }
+}
+
+fn roll_up(type_: &str, manifests: &[ManifestStatus], is_applied: bool) -> Condition {
+    let ruled = |status, message: String| Condition::new(type_, status, "ConditionRulesAggregated", message);
+    // A complete work is frozen, so the refused manifest would never be tried again.
+    if type_ == COMPLETE && !is_applied {
+        return ruled(Truth::False, "not every manifest is applied".to_owned());
+    }
+    let precedence = match type_ {
+        "Progressing" => [Truth::True, Truth::Unknown, Truth::False],
+        _ => [Truth::False, Truth::Unknown, Truth::True],
+    };
+    let counts = precedence.map(|status| (status, count(manifests, type_, status)));
+    let (status, some) = counts.into_iter().find(|(_, count)| *count > 0).unwrap_or((Truth::Unknown, 0));
+    let all: usize = counts.iter().map(|(_, count)| count).sum();
+    ruled(status, format!("it is {status:?} for {some} of {all} manifests"))
+}
+
 fn manifest_status(
-    report: &Report,
+    meta: &ResourceMeta,
+    outcome: &Outcome,
     stored: &ManifestWorkStatus,
     generation: i64,
     now: Timestamp,
 ) -> ManifestStatus {
-    let Outcome { failure, uid, feedback, .. } = report.outcome;
+    let Outcome { failure, presence, feedback, ruled, .. } = outcome;
     let applied = match failure {
         None => Condition::new(APPLIED, true, "AppliedManifestComplete", "applied"),
-        Some(why) => Condition::new(APPLIED, false, "AppliedManifestFailed", why),
+        Some(refusal) => Condition::new(APPLIED, false, refusal.reason, &refusal.message),
     };
-    let available = match uid {
-        Some(_) => Condition::new(AVAILABLE, true, "ResourceAvailable", "it exists"),
-        None if report.meta.resource.is_empty() => {
-            Condition::new(AVAILABLE, Truth::Unknown, "IncompleteResourceMeta", "its kind is not known")
+    let unknown = |reason, message| Condition::new(AVAILABLE, Truth::Unknown, reason, message);
+    let available = match presence {
+        Presence::Exists(_) => Condition::new(AVAILABLE, true, "ResourceAvailable", "it exists"),
+        Presence::Missing => Condition::new(AVAILABLE, false, "ResourceNotAvailable", "it does not exist"),
+        Presence::Unseen if meta.resource.is_empty() => {
+            unknown("IncompleteResourceMeta", "its kind is not known")
         }
-        None => Condition::new(AVAILABLE, false, "ResourceNotAvailable", "it does not exist"),
+        Presence::Unseen => unknown("FetchingResourceFailed", "it could not be looked for"),
     };
-    let synced = match (&feedback.errors[..], report.has_feedback_rules) {
+    let synced = match (&feedback.errors[..], feedback.is_asked_for) {
         ([], true) => Condition::new(FEEDBACK_SYNCED, true, FEEDBACK_SYNCED, ""),
         ([], false) => Condition::new(FEEDBACK_SYNCED, true, "NoStatusFeedbackSynced", ""),
         (errors, _) => Condition::new(FEEDBACK_SYNCED, false, "StatusFeedbackSyncFailed", errors.join("; ")),
     };
     let mut conditions = vec![applied.at_generation(generation), available, synced];
-    let before = stored.resource_status.manifests.iter().find(|before| before.resource_meta == *report.meta);
-    conditions::keep_times(&mut conditions, before.map_or(&[], |before| &before.conditions), now);
+    conditions.retain(|plain| conditions::find(ruled, &plain.type_).is_none());
+    conditions.extend(ruled.iter().map(|condition| condition.clone().at_generation(generation)));
+
+    // Applied is dated anew with each generation, and the feedback with each change of its values.
+    let mut times = Vec::new();
+    if let Some(before) = earlier(stored, meta) {
+        times.extend(before.conditions.iter().cloned());
+        times.retain(|old| match old.type_.as_str() {
+            APPLIED => old.observed_generation == Some(generation),
+            FEEDBACK_SYNCED => before.status_feedback.values == feedback.values,
+            _ => true,
+        });
+    }
+    conditions::keep_times(&mut conditions, &times, now);
     ManifestStatus {
-        resource_meta: report.meta.clone(),
+        resource_meta: meta.clone(),
         conditions,
         status_feedback: StatusFeedback { values: feedback.values.clone() },
     }
@@ -127,8 +183,7 @@ fn manifest_status(
 mod tests {
     use super::*;
 
-    #[test]
-    fn one_refusal_fails_the_work_by_name_and_the_same_outcome_changes_nothing() {
+    fn tried(outcomes: impl IntoIterator<Item = Outcome>) -> Finding {
         let meta = |ordinal| ResourceMeta {
             ordinal,
             kind: "Pod".into(),
@@ -136,21 +191,59 @@ mod tests {
             name: format!("p{ordinal}"),
             ..Default::default()
         };
-        let (second, first) = (meta(1), meta(0));
-        let (good, bad) = (
-            Outcome { uid: Some("1".into()), ..Outcome::default() },
-            Outcome { failure: Some("no quota".into()), ..Outcome::default() },
-        );
-        let reports = [(&second, &bad), (&first, &good)].map(|(meta, outcome)| Report {
-            meta,
-            outcome,
-            has_feedback_rules: false,
-        });
+        Finding::Tried((0..).map(meta).zip(outcomes).collect())
+    }
 
-        let status = applied(&reports, &ManifestWorkStatus::default(), 3, Timestamp::UNIX_EPOCH);
-        assert_eq!(conditions::current(&status.conditions, APPLIED, 3).unwrap().message, "Pod p1: no quota");
-        assert_eq!(conditions::current(&status.conditions, AVAILABLE, 3).unwrap().status, Truth::False);
-        assert_eq!(status.resource_status.manifests[0].resource_meta, first);
-        assert_eq!(applied(&reports, &status, 3, Timestamp::MAX), status);
+    fn ruled(type_: &str, status: Truth) -> Outcome {
+        let ruled = vec![Condition::new(type_, status, "ConditionRuleEvaluated", "")];
+        Outcome { presence: Presence::Exists("1".into()), ruled, ..Outcome::default() }
+    }
+
+    fn first_status(finding: &Finding) -> ManifestWorkStatus {
+        of(finding, &ManifestWorkStatus::default(), 3, Timestamp::UNIX_EPOCH)
+    }
+
+    #[test]
+    fn one_refusal_fails_the_work_by_name_and_the_same_outcome_changes_nothing() {
+        let finding = tried([
+            ruled(COMPLETE, Truth::True),
+            Outcome { presence: Presence::Missing, ..Outcome::failed("no quota") },
+        ]);
+        let status = first_status(&finding);
+        let current = |type_| conditions::current(&status.conditions, type_, 3).unwrap();
+        assert_eq!(current(APPLIED).message, "Pod p1: no quota");
+        assert_eq!([current(AVAILABLE).status, current(COMPLETE).status], [Truth::False; 2]);
+        assert_eq!(of(&finding, &status, 3, Timestamp::MAX), status);
+    }
+
+    #[test]
+    fn the_worst_result_of_a_rule_wins_but_any_progress_counts() {
+        let rolled = |type_, results: &[Truth]| {
+            let finding =
+                tried(results.iter().map(|status| ruled(type_, *status)).chain([Outcome::default()]));
+            conditions::status(&first_status(&finding).conditions, type_).unwrap()
+        };
+        assert_eq!(rolled("Ready", &[Truth::True, Truth::Unknown, Truth::False]), Truth::False);
+        assert_eq!(rolled("Ready", &[Truth::True, Truth::Unknown]), Truth::Unknown);
+        assert_eq!(rolled("Ready", &[Truth::True]), Truth::True);
+        assert_eq!(rolled("Progressing", &[Truth::False, Truth::True]), Truth::True);
+    }
+
+    #[test]
+    fn a_new_generation_drops_the_conditions_of_old_rules_and_keeps_those_of_others() {
+        let mut stored = first_status(&tried([ruled("Ready", Truth::True)]));
+        conditions::set(
+            &mut stored.conditions,
+            Condition::new("Audited", true, "ByUs", ""),
+            Timestamp::UNIX_EPOCH,
+        );
+        let fresh = of(&tried([Outcome::default()]), &stored, 4, Timestamp::MAX);
+        let types: Vec<_> =
+            fresh.conditions.iter().map(|each| (each.type_.as_str(), each.observed_generation)).collect();
+        assert_eq!(types, [(APPLIED, Some(4)), (AVAILABLE, Some(4)), ("Audited", None)]);
+        assert_eq!(
+            fresh.resource_status.manifests[0].conditions[0].last_transition_time,
+            Timestamp::MAX.into()
+        );
     }
 }

@@ -1,14 +1,15 @@
-//! The update strategies: how one manifest is written to the member.
+//! How one manifest is written to the member, under each update strategy.
 
-use hub_core::api::work::{FIELD_MANAGER, UpdateType};
-use hub_core::{Collection, Error, Key, Object, Result};
+use hub_core::api::work::{FIELD_MANAGER, ServerSideApply, UpdateType};
+use hub_core::{Collection, Error, Key, Object, Result, hash};
 use serde_json::{Value, json};
 
+use super::ignore::{self, Ignored};
 use super::manifest::Task;
-use crate::quantity::Amount;
+use super::{ownership, update};
 
-/// Kinds in which the server fills in fields that cannot be taken out again, such as a Job's selector.
-const FILLED_IN_FOR_GOOD: [&str; 4] = ["Job", "Pod", "PersistentVolume", "PersistentVolumeClaim"];
+/// A stock agent applies this with a manifest that has `ignoreFields`.
+const STOCK_HASH_ANNOTATION: &str = "open-cluster-management.io/config-spec-hash";
 
 /// Writes the manifest. None means that the live object is to stay as it is.
 ///
@@ -16,89 +17,84 @@ const FILLED_IN_FOR_GOOD: [&str; 4] = ["Job", "Pod", "PersistentVolume", "Persis
 pub async fn write(
     objects: &Collection,
     key: &Key,
-    task: &Task,
-    live: Option<&Value>,
+    (task, ignored): (&Task, &Ignored),
+    live: Option<(&Object, &Value)>,
     is_repair: bool,
 ) -> Result<Option<Object>> {
     let objects = objects.clone().managed_by(FIELD_MANAGER);
     match (task.strategy.type_, live) {
         (UpdateType::ReadOnly, _) | (UpdateType::CreateOnly, Some(_)) => Ok(None),
-        (UpdateType::ServerSideApply, _) => {
-            let settings = task.strategy.server_side_apply.clone().unwrap_or_default();
-            objects.managed_by(&settings.field_manager).apply(key, &task.body, settings.force).await.map(Some)
-        }
         (UpdateType::Update | UpdateType::CreateOnly, None) => {
-            objects.create(key.namespace.as_deref(), &merged(&task.body, &Value::Null)).await.map(Some)
+            update::create(&objects, key, &task.body).await.map(Some)
         }
-        (UpdateType::Update, Some(live)) => {
-            let wanted = merged(&task.body, live);
-            let is_in_place = is_subset(&wanted, live);
-            // Replacing it again would only wipe what others have filled in since.
-            if is_repair && is_in_place {
-                return Ok(None);
+        (UpdateType::Update, Some(live)) => update::update(&objects, &task.body, live, is_repair).await,
+        (UpdateType::ServerSideApply, _) => {
+            let ServerSideApply { force, field_manager, .. } =
+                task.strategy.server_side_apply.clone().unwrap_or_default();
+            let yielded =
+                live.and_then(|(_, live)| yielded(&task.body, ignored, &field_manager, live, is_repair));
+            let (objects, body) =
+                (objects.managed_by(&field_manager), yielded.as_ref().unwrap_or(&task.body));
+            match objects.apply(key, body, force).await {
+                Err(error) if conflicts_only_with_itself(&error, &field_manager) => {
+                    objects.apply(key, body, true).await
+                }
+                applied => applied,
             }
-            let is_filled_in = FILLED_IN_FOR_GOOD.contains(&task.kind.kind.as_str());
-            match objects.replace(key, &wanted).await {
-                Err(error) if error.refusal().is_some() && is_filled_in && is_in_place => Ok(None),
-                written => written.map(Some),
-            }
+            .map(Some)
         }
     }
 }
 
-/// The manifest with the live object's metadata. Labels and annotations are merged, and a key that ends in
-/// `-` removes the one that it names.
-fn merged(manifest: &Value, live: &Value) -> Value {
-    let mut wanted = manifest.clone();
-    if live["metadata"].is_object() {
-        wanted["metadata"] = live["metadata"].clone();
+/// What to apply in place of the manifest, if some of its fields are the member's.
+fn yielded(
+    manifest: &Value,
+    ignored: &Ignored,
+    manager: &str,
+    live: &Value,
+    is_repair: bool,
+) -> Option<Value> {
+    let paths: Vec<_> =
+        ignored.once_present.iter().chain(ignored.once_changed.iter().filter(|_| is_repair)).collect();
+    // Dropping it would count as a change of a workload that has only changed agents.
+    let stock_hash = live["metadata"]["annotations"].get(STOCK_HASH_ANNOTATION).filter(|_| is_repair);
+    if paths.is_empty() && stock_hash.is_none() {
+        return None;
     }
-    for map in ["labels", "annotations"] {
-        let mut entries = live["metadata"][map].as_object().cloned().unwrap_or_default();
-        for (key, value) in manifest["metadata"][map].as_object().into_iter().flatten() {
-            match key.strip_suffix('-') {
-                Some(removed) => entries.remove(removed),
-                None => entries.insert(key.clone(), value.clone()),
-            };
-        }
-        wanted["metadata"][map] = entries.into();
+    let mut body = ignore::yielded(manifest, paths.into_iter(), &ownership::owned_by(manager, live));
+    let metadata = body["metadata"].as_object_mut()?;
+    // Or a value that was changed since it was read would be set back.
+    metadata.insert("resourceVersion".to_owned(), live["metadata"]["resourceVersion"].clone());
+    if let Some(hash) = stock_hash
+        && let Some(annotations) = metadata.entry("annotations").or_insert(json!({})).as_object_mut()
+    {
+        annotations.insert(STOCK_HASH_ANNOTATION.to_owned(), hash.clone());
     }
-    wanted
+    Some(body)
 }
 
-/// Whether `live` has everything that `wanted` says.
-fn is_subset(wanted: &Value, live: &Value) -> bool {
-    covers(live, wanted, false)
+/// To the server, what the agent wrote under another strategy belongs to another manager of the same name.
+fn conflicts_only_with_itself(error: &Error, manager: &str) -> bool {
+    let causes =
+        error.status().filter(|status| status.is_conflict()).and_then(|status| status.details.as_ref());
+    let own = [manager, FIELD_MANAGER].map(|name| format!("conflict with {name:?} using"));
+    causes.is_some_and(|details| {
+        !details.causes.is_empty()
+            && details.causes.iter().all(|cause| own.iter().any(|own| cause.message.starts_with(own)))
+    })
 }
 
-fn covers(live: &Value, wanted: &Value, in_resources: bool) -> bool {
-    match (wanted, live) {
-        (Value::Null, _) => true,
-        (Value::Object(fields), Value::Object(_) | Value::Null) => fields.iter().all(|(key, value)| {
-            key == "status" || covers(&live[key], value, in_resources || key == "resources")
-        }),
-        (Value::Array(wanted), Value::Array(live)) => {
-            wanted.len() == live.len()
-                && wanted.iter().zip(live).all(|(wanted, live)| covers(live, wanted, in_resources))
-        }
-        // The server leaves out empty values, and respells quantities.
-        (_, Value::Null) => [json!(false), json!(0), json!(""), json!([])].contains(wanted),
-        _ => {
-            wanted == live
-                || in_resources && amount(wanted).is_some_and(|wanted| amount(live) == Some(wanted))
-        }
-    }
-}
-
-fn amount(quantity: &Value) -> Option<u128> {
-    Amount::parse(&quantity.as_str().map_or_else(|| quantity.to_string(), str::to_owned)).map(Amount::millis)
+/// Stands for what a manifest asks of an existing object, in the record. A Secret has none, since guesses at its
+/// values could be checked against it.
+pub fn digest(task: &Task, ignored: &Ignored) -> Option<Box<str>> {
+    let asked = || ignore::yielded(&task.body, ignored.once_present.iter(), &Value::Null);
+    (!task.is_secret()).then(|| format!("{:.12}", hash::of_json(&(asked(), task.strategy.type_))).into())
 }
 
 /// The member's reason for refusing an object. For a Secret it names fields only, because the server's and
 /// webhooks' own words may quote values.
 pub fn describe(error: &Error, task: &Task) -> String {
-    let is_secret = task.kind.group.is_empty() && task.kind.kind == "Secret";
-    let Some(status) = error.status().filter(|status| is_secret && !status.is_not_found()) else {
+    let Some(status) = error.status().filter(|status| task.is_secret() && !status.is_not_found()) else {
         return error.to_string();
     };
     let causes = status.details.iter().flat_map(|details| &details.causes);
@@ -113,32 +109,21 @@ pub fn describe(error: &Error, task: &Task) -> String {
 
 #[cfg(test)]
 mod tests {
-    use k8s_openapi::api::core::v1::Secret;
+    use k8s_openapi::api::core::v1::{ConfigMap, Secret};
     use kube::core::ApiResource;
 
     use super::*;
 
-    #[test]
-    fn an_update_keeps_the_live_metadata_and_merges_labels() {
-        let live = json!({"metadata": {"finalizers": ["keep"], "labels": {"a": "1", "b": "1"}}, "data": {"old": "1"}});
-        let manifest = json!({"metadata": {"labels": {"b-": "", "c": "2"}}, "data": {"new": "2"}});
-        let metadata = json!({"finalizers": ["keep"], "labels": {"a": "1", "c": "2"}, "annotations": {}});
-        assert_eq!(merged(&manifest, &live), json!({"metadata": metadata, "data": {"new": "2"}}));
-    }
-
-    #[test]
-    fn server_defaults_are_no_difference_but_another_value_is() {
-        let live =
-            json!({"spec": {"selector": {"uid": "1"}, "containers": [{"image": "a", "pull": "Always"}]}});
-        assert!(is_subset(&json!({"spec": {"containers": [{"image": "a"}]}, "labels": {}}), &live));
-        assert!(!is_subset(&json!({"spec": {"containers": [{"image": "b"}]}}), &live));
-    }
-
-    #[test]
-    fn the_servers_own_spelling_is_no_difference() {
-        let wanted = json!({"args": [], "hostNetwork": false, "resources": {"cpu": 1, "memory": "1024Mi"}, "text": "1"});
-        let live = |text| json!({"resources": {"cpu": "1", "memory": "1Gi"}, "text": text});
-        assert!(is_subset(&wanted, &live("1")) && !is_subset(&wanted, &live("1.0")));
+    fn task(kind: ApiResource) -> Task {
+        Task {
+            kind,
+            body: json!({"data": {"key": "value"}}),
+            strategy: Default::default(),
+            feedback: Vec::new(),
+            rules: Vec::new(),
+            executor: None,
+            is_orphaned: false,
+        }
     }
 
     #[test]
@@ -146,13 +131,17 @@ mod tests {
         let causes = json!([{"reason": "FieldValueInvalid", "field": "data[key]", "message": "hunter2"}]);
         let status =
             json!({"code": 422, "reason": "Invalid", "message": "hunter2", "details": {"causes": causes}});
-        let task = Task {
-            kind: ApiResource::erase::<Secret>(&()),
-            body: Value::Null,
-            strategy: Default::default(),
-            feedback: Vec::new(),
-        };
-        let described = describe(&Error::Api(serde_json::from_value(status).unwrap()), &task);
+        let described = describe(
+            &Error::Api(serde_json::from_value(status).unwrap()),
+            &task(ApiResource::erase::<Secret>(&())),
+        );
         assert!(described.contains("data[key]") && !described.contains("hunter2"));
+    }
+
+    #[test]
+    fn digests_are_a_stored_format_and_a_secret_has_none() {
+        let of = |kind| digest(&task(kind), &Ignored::default());
+        assert_eq!(of(ApiResource::erase::<ConfigMap>(&())).as_deref(), Some("853f8c8bc572"));
+        assert_eq!(of(ApiResource::erase::<Secret>(&())), None);
     }
 }

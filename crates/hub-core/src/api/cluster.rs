@@ -19,6 +19,20 @@ pub const AVAILABLE: &str = "ManagedClusterConditionAvailable";
 /// Condition: the member's clock agrees with the hub's.
 pub const CLOCK_SYNCED: &str = "ManagedClusterConditionClockSynced";
 
+/// Condition of a cluster or an add-on: whether the last renewal of its certificate succeeded.
+pub const CERTIFICATE_ROTATED: &str = "ClusterCertificateRotated";
+/// Condition: what a deleted cluster waits for.
+pub const DELETING: &str = "Deleting";
+
+/// Annotation: when the hub made its one automatic decision to accept the cluster.
+pub const AUTO_ACCEPTED_ANNOTATION: &str = "open-cluster-management.io/automatically-accepted-on";
+/// Annotation: when a person denied the cluster. It tells a denied request to join from an open one.
+pub const DENIED_ANNOTATION: &str = "fleethub.dev/denied-on";
+/// Annotation: if `"true"`, the cluster's deletion does not wait for its agent.
+pub const FORCE_REMOVAL_ANNOTATION: &str = "fleethub.dev/force-removal";
+
+/// Taint that `hubctl cordon` sets.
+pub const CORDON_TAINT: &str = "fleethub.dev/cordoned";
 /// Taint of a cluster whose heartbeats have stopped or not begun.
 pub const UNREACHABLE_TAINT: &str = "cluster.open-cluster-management.io/unreachable";
 /// Taint of a cluster whose agent reports its API server as down.
@@ -26,6 +40,12 @@ pub const UNAVAILABLE_TAINT: &str = "cluster.open-cluster-management.io/unavaila
 
 /// The claim by which fleethub's agent announces itself. Its value is the agent's version.
 pub const AGENT_CLAIM: &str = "agent.fleethub.dev";
+
+/// Claims that fleethub's agent computes, under the names that KubeFleet gives these properties.
+pub const NODE_COUNT_CLAIM: &str = "kubernetes-fleet.io/node-count";
+pub const FREE_CPU_CLAIM: &str = "resources.kubernetes-fleet.io/available-cpu";
+pub const FREE_MEMORY_CLAIM: &str = "resources.kubernetes-fleet.io/available-memory";
+pub const VERSION_CLAIM: &str = "k8s.io/k8s-version";
 
 const DEFAULT_LEASE_SECONDS: i64 = 60;
 

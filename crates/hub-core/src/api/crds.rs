@@ -4,8 +4,11 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
     CustomResourceColumnDefinition, CustomResourceDefinition as Crd, JSON, JSONSchemaProps, ValidationRule,
 };
 use kube::CustomResourceExt;
+use serde_json::{Value, json};
 
+use super::addon::ManagedClusterAddOn;
 use super::cluster::{ClusterClaim, ManagedCluster};
+use super::cluster_set::{ManagedClusterSet, ManagedClusterSetBinding, ManagedClusterSetSpec};
 use super::placement::{
     ClusterResourceBinding, ClusterResourcePlacement, ClusterResourceSnapshot,
     ClusterSchedulingPolicySnapshot, Stage,
@@ -24,6 +27,13 @@ pub fn hub() -> Vec<Crd> {
         "size(self.metadata.name) <= 188",
         "a work's name has at most 188 characters",
     );
+    let set = spec_defaults_to(ManagedClusterSet::crd(), json!(ManagedClusterSetSpec::default()));
+    let set_binding = name_rule(
+        spec_optional(ManagedClusterSetBinding::crd()),
+        "has(self.spec.clusterSet) && self.metadata.name == self.spec.clusterSet",
+        "a binding has the name of the set in spec.clusterSet",
+    );
+    let add_on = also_at("v1beta1", ManagedClusterAddOn::crd());
     let placement = name_rule(
         with_stage_columns(ClusterResourcePlacement::crd()),
         "size(self.metadata.name) <= 63",
@@ -35,7 +45,8 @@ pub fn hub() -> Vec<Crd> {
         ClusterResourceSnapshot::crd(),
         ClusterResourceBinding::crd(),
     ];
-    [cluster, work].into_iter().chain(placement_kinds.map(also_at_v1)).collect()
+    let placement_kinds = placement_kinds.map(|crd| also_at("v1", crd));
+    [cluster, work, set, set_binding, add_on].into_iter().chain(placement_kinds).collect()
 }
 
 /// The CRDs of a member.
@@ -64,11 +75,15 @@ fn schemas(crd: &mut Crd) -> impl Iterator<Item = &mut JSONSchemaProps> {
 }
 
 /// Lets users leave out `spec`, while readers can count on it.
-fn spec_optional(mut crd: Crd) -> Crd {
+fn spec_optional(crd: Crd) -> Crd {
+    spec_defaults_to(crd, json!({}))
+}
+
+fn spec_defaults_to(mut crd: Crd, default: Value) -> Crd {
     for schema in schemas(&mut crd) {
         schema.required = None;
         if let Some(spec) = schema.properties.as_mut().and_then(|properties| properties.get_mut("spec")) {
-            spec.default = Some(JSON(serde_json::json!({})));
+            spec.default = Some(JSON(default.clone()));
         }
     }
     crd
@@ -83,12 +98,12 @@ fn name_rule(mut crd: Crd, rule: &str, message: &str) -> Crd {
     crd
 }
 
-/// Serves the stored schema at v1 too, so that neither version prunes the other's fields.
-fn also_at_v1(mut crd: Crd) -> Crd {
-    if let Some(mut v1) = crd.spec.versions.first().cloned() {
-        v1.name = "v1".to_owned();
-        v1.storage = false;
-        crd.spec.versions.push(v1);
+/// Serves the stored schema at another version too, so that neither prunes the other's fields.
+fn also_at(version: &str, mut crd: Crd) -> Crd {
+    if let Some(mut twin) = crd.spec.versions.first().cloned() {
+        twin.name = version.to_owned();
+        twin.storage = false;
+        crd.spec.versions.push(twin);
     }
     crd
 }

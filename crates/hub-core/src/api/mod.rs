@@ -2,7 +2,9 @@
 
 #![expect(clippy::duplicated_attributes, reason = "printer columns of the same type look like repeats")]
 
+pub mod addon;
 pub mod cluster;
+pub mod cluster_set;
 pub mod crds;
 pub mod placement;
 pub mod work;

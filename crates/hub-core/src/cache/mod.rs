@@ -14,7 +14,8 @@ use tokio::sync::watch::Sender;
 use store::Store;
 pub use watch::follow;
 
-use crate::{Collection, Error, Key, Meta, Object, Refusal, Result, Scope};
+use crate::conditions::{self, Condition};
+use crate::{Collection, Error, Key, Meta, Object, Refusal, Result, Scope, Timestamp};
 
 /// What a controller keeps of each object of a kind: only what its decisions read.
 pub trait Record: Sized + PartialEq + Send + Sync + 'static {
@@ -226,6 +227,15 @@ impl<R: Record> Cache<R> {
     /// Changes some fields of a status that has other writers too.
     pub async fn merge_status(&self, seen: &Meta, fields: Value) -> Result<Meta> {
         Ok(self.learn(&self.0.live.merge_into(seen, "status", json!({"status": fields})).await?))
+    }
+
+    /// Sets one condition among the `stored` ones, which have other writers too, unless it is set already.
+    pub async fn set_condition(&self, seen: &Meta, stored: &[Condition], fresh: Condition) -> Result<Meta> {
+        let mut all = stored.to_vec();
+        if !conditions::set(&mut all, fresh, Timestamp::now()) {
+            return Ok(seen.clone());
+        }
+        self.merge_status(seen, json!({"conditions": all})).await
     }
 
     /// See [`Collection::delete`].

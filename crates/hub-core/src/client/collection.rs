@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Client;
+use super::{Client, Scope};
 use crate::{Error, Key, Meta, Object, Refusal, Result};
 
 const JSON: &str = "application/json";
@@ -18,53 +18,6 @@ const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;
 const METADATA_LIST: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
-
-/// A part of a collection, to list or to watch. The default is all of it.
-#[derive(Clone, Debug, Default)]
-pub struct Scope {
-    pub namespace: Option<String>,
-    pub name: Option<String>,
-    /// Only objects that have this label, with this value if one is given.
-    pub label: Option<(&'static str, Option<String>)>,
-}
-
-impl Scope {
-    pub fn namespace(namespace: &str) -> Self {
-        Self { namespace: Some(namespace.to_owned()), ..Self::default() }
-    }
-
-    pub fn name(name: &str) -> Self {
-        Self { name: Some(name.to_owned()), ..Self::default() }
-    }
-
-    pub fn with_label(label: &'static str) -> Self {
-        Self { label: Some((label, None)), ..Self::default() }
-    }
-
-    pub fn label_equals(label: &'static str, value: &str) -> Self {
-        Self { label: Some((label, Some(value.to_owned()))), ..Self::default() }
-    }
-
-    pub(crate) fn label_selector(&self) -> Option<String> {
-        self.label.as_ref().map(|(label, value)| match value {
-            Some(value) => format!("{label}={value}"),
-            None => (*label).to_owned(),
-        })
-    }
-
-    pub(crate) fn field_selector(&self) -> Option<String> {
-        self.name.as_ref().map(|name| format!("metadata.name={name}"))
-    }
-
-    pub(crate) fn contains(&self, object: &Object) -> bool {
-        let labelled = |(label, wanted): &(&str, Option<String>)| {
-            object.label(label).is_some_and(|value| wanted.as_ref().is_none_or(|wanted| wanted == value))
-        };
-        (self.namespace.is_none() || self.namespace == object.metadata.namespace)
-            && self.name.as_ref().is_none_or(|name| name == object.name())
-            && self.label.as_ref().is_none_or(labelled)
-    }
-}
 
 /// The objects of one kind on one API server.
 ///
@@ -76,11 +29,12 @@ pub struct Collection {
     kind: Arc<ApiResource>,
     metadata_only: bool,
     field_manager: Option<Arc<str>>,
+    impersonated: Option<Arc<str>>,
 }
 
 impl Collection {
     pub(super) fn new(client: Client, kind: ApiResource) -> Self {
-        Self { client, kind: Arc::new(kind), metadata_only: false, field_manager: None }
+        Self { client, kind: Arc::new(kind), metadata_only: false, field_manager: None, impersonated: None }
     }
 
     /// The same objects, with the body left out of every answer.
@@ -91,6 +45,11 @@ impl Collection {
     /// The same objects, written under this field manager instead of the program's name.
     pub fn managed_by(self, manager: &str) -> Self {
         Self { field_manager: Some(manager.into()), ..self }
+    }
+
+    /// The same objects, each read and written with the rights of this user. Lists and watches are not.
+    pub fn as_user(self, user: &str) -> Self {
+        Self { impersonated: Some(user.into()), ..self }
     }
 
     pub fn kind(&self) -> &ApiResource {
@@ -256,7 +215,10 @@ impl Collection {
             );
         }
         let accept = if self.metadata_only { METADATA } else { JSON };
-        let request = Request::builder().method(method).uri(path).header(ACCEPT, accept);
+        let mut request = Request::builder().method(method).uri(path).header(ACCEPT, accept);
+        if let Some(user) = &self.impersonated {
+            request = request.header("Impersonate-User", &**user);
+        }
         decode(&self.client.send(request.header(CONTENT_TYPE, content_type), body).await?)
     }
 

@@ -3,6 +3,7 @@
 mod collection;
 mod discovery;
 mod limiter;
+mod scope;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -10,17 +11,21 @@ use std::time::Duration;
 
 use anyhow::Context;
 use http::{Method, Request, Response};
+use k8s_openapi::api::authorization::v1::SubjectAccessReview;
 use kube::client::Body;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::core::ApiResource;
 use kube::{Config, Resource};
 use parking_lot::RwLock;
+use serde::Serialize;
+use serde_json::{Value, json};
 use tower::BoxError;
 
-pub use collection::{Collection, Scope};
+pub use collection::Collection;
 pub use discovery::{Catalog, Discovery, ServedKind};
 pub(crate) use limiter::Bucket;
 use limiter::Limiter;
+pub use scope::Scope;
 
 use crate::runtime::{Fence, Metrics};
 use crate::{Error, Result};
@@ -110,6 +115,23 @@ impl Client {
             tower::service_fn(move |request| wire.clone().send(request))
         };
         Ok(Self { kube: kube::Client::new(service, "default"), wire })
+    }
+
+    /// A client with other settings, under the same rules as this one.
+    pub fn sibling(&self, config: Config) -> anyhow::Result<Self> {
+        Self::with_rules(
+            config,
+            &self.wire.program,
+            self.wire.limits.as_ref().map(|(_, rules)| rules.clone()),
+        )
+    }
+
+    /// Asks the server whether `subject`, a SubjectAccessReview's user and groups, may do `action`.
+    pub async fn allows(&self, subject: &impl Serialize, action: Value) -> Result<bool> {
+        let mut spec = json!(subject);
+        spec["resourceAttributes"] = action;
+        let review = self.of::<SubjectAccessReview>().create(None, &json!({"spec": spec})).await?;
+        Ok(review.parse::<Value>()?["status"]["allowed"] == true)
     }
 
     /// Switches to new credentials. Running watches take them up when they next connect.

@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 use crate::api::cluster::{self, Claim, ManagedClusterSpec};
-use crate::conditions::{self, Condition};
+use crate::conditions::{self, Condition, Truth};
 use crate::{Cache, Cached, Key, Object, Record, Refusal};
 
 /// Whether a cluster can take part in placements.
@@ -47,10 +47,7 @@ impl Record for Cluster {
 impl Cluster {
     /// Why the cluster cannot act now, if it cannot.
     pub fn why_offline(&self) -> Option<&'static str> {
-        use conditions::Truth;
-        let available =
-            conditions::find(&self.conditions, cluster::AVAILABLE).map(|condition| condition.status);
-        match available {
+        match conditions::status(&self.conditions, cluster::AVAILABLE) {
             _ if !self.spec.hub_accepts_client => Some("it is not accepted"),
             _ if !conditions::is_true(&self.conditions, cluster::JOINED) => Some("it has not joined"),
             Some(Truth::True) => None,

@@ -1,12 +1,16 @@
 //! The records that several controllers keep of the same kinds, so that all read them alike.
 
+mod addon;
 mod binding;
 mod cluster;
+mod cluster_set;
 mod placement;
 mod snapshot;
 
+pub use addon::AddOn;
 pub use binding::{Binding, Progress};
 pub use cluster::{Cluster, Standing};
+pub use cluster_set::ClusterSet;
 pub use placement::Placement;
 pub use snapshot::{
     PolicySnapshot, Revision, SnapshotPart, latest_policy, latest_revision, load_revision, stored_size,

@@ -54,6 +54,13 @@ impl Agenda {
         }
     }
 
+    /// Has the key's next failure retried as soon as a first one.
+    pub fn forgive(&mut self, key: &Key) {
+        if let Some(slot) = self.slots.get_mut(key) {
+            slot.backoff = None;
+        }
+    }
+
     /// The next key to run. It counts as running until [`Self::finish`].
     pub fn take(&mut self, now: Instant) -> Option<Key> {
         while let Some((_, key)) = self.timers.first().filter(|(due, _)| *due <= now).cloned() {
@@ -170,5 +177,19 @@ mod tests {
         );
         assert_eq!(run(Outcome::AgainAfter(Duration::from_secs(7))), Duration::from_secs(7));
         assert!(run(Outcome::Failed) <= Duration::from_millis(50));
+    }
+
+    #[test]
+    fn a_new_spec_does_not_inherit_the_backoff_of_the_old_one() {
+        let (mut agenda, key, now) = (Agenda::default(), Key::named("a"), Instant::now());
+        let fail = |agenda: &mut Agenda| {
+            agenda.add(key.clone(), Lane::Urgent);
+            agenda.take(now);
+            agenda.finish(key.clone(), Outcome::Failed, now);
+            agenda.next_timer().unwrap() - now
+        };
+        assert!((0..20).map(|_| fail(&mut agenda)).max() > Some(Duration::from_secs(10)));
+        agenda.forgive(&key);
+        assert!(fail(&mut agenda) < Duration::from_secs(1));
     }
 }

@@ -1,5 +1,7 @@
 //! A controller's `main`: flags, logs, signals and the exit code.
 
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Command, FromArgMatches};
@@ -27,6 +29,11 @@ impl Program {
         Self { name, about, namespace: DEFAULT_NAMESPACE }
     }
 }
+
+/// An error that has [`launch`] start the program afresh, in the same process, for the reason given.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct StartOver(pub &'static str);
 
 /// Runs a controller until SIGTERM or SIGINT. `setup` declares its caches and reconcilers.
 pub fn launch<Flags: Args>(
@@ -59,11 +66,26 @@ pub fn launch<Flags: Args>(
     let executor = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
     match executor.map_err(anyhow::Error::from).and_then(|executor| executor.block_on(run)) {
         Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<StartOver>() => {
+            tracing::warn!("starting over: {error}");
+            let error = own_program().args(std::env::args_os().skip(1)).exec();
+            tracing::error!("cannot start over: {error}");
+            ExitCode::FAILURE
+        }
         Err(error) => {
             tracing::error!("{error:#}");
             ExitCode::FAILURE
         }
     }
+}
+
+/// The running program, even if its file has been replaced since it started.
+pub fn own_program() -> std::process::Command {
+    let link = PathBuf::from("/proc/self/exe");
+    let name = std::env::args_os().next().unwrap_or_default();
+    let mut command = std::process::Command::new(if link.exists() { link } else { name.clone().into() });
+    command.arg0(name);
+    command
 }
 
 fn start_logging(options: &Options) {

@@ -21,7 +21,7 @@ use tokio::task::{JoinHandle, JoinSet};
 use tokio_util::sync::CancellationToken;
 
 pub use events::Events;
-pub use launch::{Program, launch};
+pub use launch::{Program, StartOver, launch, own_program};
 use leader::Election;
 pub(crate) use leader::Fence;
 pub(crate) use metrics::Metrics;
@@ -44,7 +44,6 @@ pub struct Runtime {
     pub client: Client,
     pub discovery: Arc<Discovery>,
     pub events: Events,
-    program: &'static str,
     rules: Rules,
     ready: Arc<AtomicBool>,
     leadership: Leadership,
@@ -88,7 +87,6 @@ impl Runtime {
             discovery: Arc::new(discovery),
             options,
             client,
-            program,
             rules,
             ready,
             leadership,
@@ -101,7 +99,7 @@ impl Runtime {
 
     /// A client for a second cluster, under the same rules as the first.
     pub fn connect(&self, config: kube::Config) -> anyhow::Result<Client> {
-        Client::with_rules(config, self.program, Some(self.rules.clone()))
+        self.client.sibling(config)
     }
 
     /// A cache that must have synced before anything is reconciled. Fails if the kind's CRD is missing.
@@ -118,6 +116,13 @@ impl Runtime {
             tokio::spawn(started.clone().run());
             started.synced().await;
         }));
+        cache
+    }
+
+    /// A cache that nothing waits for, and that is filled once this process leads. Check its freshness.
+    pub fn watch_in_background<R: Record>(&mut self, live: Collection, scope: Scope) -> Cache<R> {
+        let cache = Cache::new(live, scope);
+        self.spawn(cache.clone().run().map(Ok));
         cache
     }
 

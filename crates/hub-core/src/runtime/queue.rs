@@ -69,6 +69,12 @@ impl Queue {
         self.add_to(if self.0.started.load(Ordering::Relaxed) { Lane::Urgent } else { Lane::Routine }, key);
     }
 
+    /// Like [`Self::add`], for a key whose earlier failures no longer say anything about it.
+    pub fn add_afresh(&self, key: Key) {
+        self.edit(|agenda| agenda.forgive(&key));
+        self.add(key);
+    }
+
     /// Asks for a reconcile of the object's parent, both the old and the new one.
     pub fn add_parents<R: Record>(&self, change: &Change<R>) {
         change.sides().for_each(|cached| self.add_parent(cached));

@@ -30,3 +30,26 @@ pub fn bare_work(name: &str) -> Value {
         "spec": {"workload": {"manifests": [namespace(name), config_map(name, 'a')]}},
     })
 }
+
+/// A work with a Namespace, the ConfigMap, a Service, and a Deployment whose status is fed back.
+pub fn application(cluster: &str, name: &str) -> Value {
+    let (metadata, labels) = (json!({"namespace": name, "name": "web"}), json!({"app": "web"}));
+    let template =
+        json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "web", "image": "app:1"}]}});
+    let manifests = [
+        namespace(name),
+        config_map(name, 'a'),
+        json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"selector": labels, "ports": [{"port": 80}]}}),
+        json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": {"selector": {"matchLabels": labels}, "template": template}}),
+    ];
+    let deployment = json!({"group": "apps", "resource": "deployments", "namespace": name, "name": "web"});
+    json!({
+        "apiVersion": "work.open-cluster-management.io/v1",
+        "kind": "ManifestWork",
+        "metadata": {"namespace": cluster, "name": name},
+        "spec": {
+            "workload": {"manifests": manifests},
+            "manifestConfigs": [{"resourceIdentifier": deployment, "feedbackRules": [{"type": "WellKnownStatus"}]}],
+        },
+    })
+}

@@ -1,5 +1,6 @@
-//! `make bench`: the real controllers and a real API server, with simulated members.
+//! `make bench`: the real controllers and a real API server, with simulated members. Then one real agent.
 
+mod agent;
 mod load;
 mod member;
 mod report;
@@ -8,7 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use clap::Args;
+use clap::{Args, ValueEnum};
 use futures::{StreamExt, TryStreamExt, stream};
 use hub_core::api::placement::{ClusterResourcePlacement, Counts};
 use hub_core::api::work::ManifestWork;
@@ -35,6 +36,14 @@ pub struct Flags {
     members: usize,
     #[arg(long, default_value_t = 20)]
     placements: usize,
+    #[arg(long)]
+    only: Option<Part>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Hub,
+    Agent,
 }
 
 /// How far a placement says that it has come.
@@ -62,6 +71,16 @@ struct Bench {
 }
 
 pub async fn run(flags: Flags) -> anyhow::Result<()> {
+    if flags.only != Some(Part::Agent) {
+        run_hub(&flags).await?;
+    }
+    if flags.only != Some(Part::Hub) {
+        agent::run().await?;
+    }
+    Ok(())
+}
+
+async fn run_hub(flags: &Flags) -> anyhow::Result<()> {
     let cores = std::thread::available_parallelism()?;
     println!(
         "{} simulated members x {} placements, on {cores} cores shared by everything",

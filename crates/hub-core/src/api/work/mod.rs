@@ -12,6 +12,8 @@ pub use status::*;
 pub const APPLIED: &str = "Applied";
 /// Condition of a work or a manifest: it exists on the member, ready or not.
 pub const AVAILABLE: &str = "Available";
+/// Condition of a work or a manifest, from a rule: it has run to its end, and is not applied any more.
+pub const COMPLETE: &str = "Complete";
 /// Held by the agent on each work until the work's objects are dealt with, and by the hub on the agent's
 /// right to do that.
 pub const CLEANUP_FINALIZER: &str = "cluster.open-cluster-management.io/manifest-work-cleanup";

@@ -212,7 +212,7 @@ pub struct DeleteOption {
     pub propagation_policy: PropagationPolicy,
     #[serde(skip_serializing_if = "is_default")]
     pub selectively_orphans: SelectivelyOrphans,
-    /// Delete the work this long after it is Complete.
+    /// The hub deletes the work this long after it is Complete.
     #[serde(skip_serializing_if = "is_default")]
     pub ttl_seconds_after_finished: Option<i64>,
 }

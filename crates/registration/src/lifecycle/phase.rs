@@ -3,9 +3,9 @@
 use hub_core::Meta;
 use hub_core::api::cluster::ACCEPTED;
 use hub_core::conditions;
-use hub_core::records::Cluster;
 
-use crate::CLUSTER_FINALIZERS;
+use super::CLUSTER_FINALIZERS;
+use crate::member::Member;
 
 #[derive(Debug, PartialEq)]
 pub enum Phase {
@@ -18,11 +18,11 @@ pub enum Phase {
 }
 
 impl Phase {
-    pub fn of(meta: &Meta, cluster: &Cluster) -> Self {
+    pub fn of(meta: &Meta, cluster: &Member) -> Self {
         // The finalizer comes before any right is granted, the condition only after all are.
         let was_accepted = meta.has_finalizer(CLUSTER_FINALIZERS[0])
             || conditions::find(&cluster.conditions, ACCEPTED).is_some();
-        match (meta.deleting, cluster.spec.hub_accepts_client) {
+        match (meta.deleting, cluster.is_accepted) {
             (true, _) => Self::Leaving,
             (false, true) => Self::Accepted,
             (false, false) if was_accepted => Self::Denied,
@@ -40,7 +40,7 @@ mod tests {
 
     fn phase(cluster: Value) -> Phase {
         let object: Object = serde_json::from_value(cluster).unwrap();
-        Phase::of(&object.to_meta(), &Cluster::read(&object).unwrap())
+        Phase::of(&object.to_meta(), &Member::read(&object).unwrap())
     }
 
     #[test]

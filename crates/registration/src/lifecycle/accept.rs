@@ -1,17 +1,18 @@
 //! What an accepted cluster is given.
 
-use hub_core::api::cluster::ACCEPTED;
+use hub_core::api::cluster::{ACCEPTED, JOINED};
 use hub_core::conditions::{self, Condition};
-use hub_core::membership::{self, CLUSTER_LABEL};
-use hub_core::records::Cluster;
+use hub_core::membership::{self, CLUSTER_LABEL, JOINED_ANNOTATION};
 use hub_core::{Error, Meta, Refusal, Result, Timestamp};
 use k8s_openapi::api::coordination::v1::Lease;
 use serde_json::json;
 
-use crate::{CLUSTER_FINALIZERS, Registration, rbac};
+use super::{CLUSTER_FINALIZERS, Lifecycle};
+use crate::member::Member;
+use crate::rbac;
 
-impl Registration {
-    pub async fn accept(&self, meta: &Meta, cluster: &Cluster) -> Result<()> {
+impl Lifecycle {
+    pub async fn accept(&self, meta: &Meta, cluster: &Member) -> Result<()> {
         let name = &*meta.key.name;
         if membership::is_reserved_name(name) || name == self.hub_namespace {
             let refusal = Refusal::new(
@@ -33,7 +34,23 @@ impl Registration {
             }
             Err(error) => Condition::new(ACCEPTED, false, "Error", error.to_string()),
         };
-        self.set_condition(&meta, cluster, condition).await.and(provisioned)
+        self.set_condition(&meta, cluster, condition).await.and(provisioned)?;
+        if conditions::is_true(&cluster.conditions, JOINED) {
+            self.remember_joining(&meta).await?;
+        }
+        Ok(())
+    }
+
+    /// The cluster's own condition goes with it, and is its agent's to change.
+    async fn remember_joining(&self, cluster: &Meta) -> Result<()> {
+        if let Some(home) = self.namespaces.get(&cluster.key)
+            && !home.record()?.remembers_joining
+        {
+            self.namespaces
+                .merge(&home.meta, json!({"metadata": {"annotations": {JOINED_ANNOTATION: "true"}}}))
+                .await?;
+        }
+        Ok(())
     }
 
     async fn provision(&self, cluster: &Meta, was_accepted: bool) -> Result<()> {

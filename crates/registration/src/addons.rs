@@ -1,0 +1,48 @@
+//! Marks the add-ons of a silent cluster as unknown. Only the cluster's agent brings them back.
+
+use std::sync::Arc;
+
+use hub_core::api::{addon, cluster};
+use hub_core::conditions::{self, Condition, Truth};
+use hub_core::{Change, Key, Next, Reconciler, Result, Runtime};
+use serde_json::json;
+
+use crate::Caches;
+use crate::member::Member;
+
+struct AddOnHealth(Caches);
+
+pub fn start(runtime: &mut Runtime, caches: &Caches) {
+    let (queue, addons) = (runtime.queue("addon-health"), caches.addons.clone());
+    caches.addons.on_change(queue.on_own_change());
+    caches.clusters.on_change(queue.on(move |queue, change: &Change<Member>| {
+        if change.affects(silence) {
+            addons.children_of(&change.key).iter().for_each(|addon| queue.add(addon.meta.key.clone()));
+        }
+    }));
+    runtime.control(queue, &caches.addons, Arc::new(AddOnHealth(caches.clone())));
+}
+
+impl Reconciler for AddOnHealth {
+    async fn reconcile(&self, key: &Key) -> Result<Next> {
+        let Caches { clusters, addons, .. } = &self.0;
+        let Some(cached) = addons.get(key) else { return Ok(Next::Idle) };
+        let (mut meta, addon) = (cached.meta.clone(), cached.record()?);
+        // What a conversion webhook would do for the agents that look for the Lease at v1beta1.
+        if let Some(namespace) = &addon.unannotated_namespace {
+            let annotations = json!({addon::INSTALL_NAMESPACE_ANNOTATION: namespace});
+            meta = addons.merge(&meta, json!({"metadata": {"annotations": annotations}})).await?;
+        }
+        if let Some(member) = cached.parent.as_ref().and_then(|cluster| clusters.get(cluster))
+            && let Some(silence) = silence(member.record()?)
+        {
+            let unknown = Condition::new(addon::AVAILABLE, Truth::Unknown, &silence.reason, &silence.message);
+            addons.set_condition(&meta, &addon.conditions, unknown).await?;
+        }
+        Ok(Next::Idle)
+    }
+}
+
+fn silence(member: &Member) -> Option<&Condition> {
+    conditions::find(&member.conditions, cluster::AVAILABLE).filter(|found| found.status == Truth::Unknown)
+}

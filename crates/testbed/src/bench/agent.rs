@@ -1,0 +1,107 @@
+//! One real agent on a real member: its memory with 20 works, and how soon it repairs drift.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, ensure};
+use serde_json::{Value, json};
+
+use super::load;
+use crate::stock::{self, StockAgent};
+use crate::{Durability, Fleet, Member, Objects, Sandbox};
+
+const WORKS: usize = 20;
+const MEMORY_BUDGET_MIB: f64 = 25.0;
+const REPAIR_BUDGET: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(2);
+
+pub async fn run() -> anyhow::Result<()> {
+    let sandbox = Arc::new(Sandbox::new()?);
+    measure(&sandbox).await.inspect_err(|_| eprintln!("{}", sandbox.log_tails()))
+}
+
+async fn measure(sandbox: &Arc<Sandbox>) -> anyhow::Result<()> {
+    let (mut fleet, mut member) =
+        tokio::try_join!(Fleet::bare(sandbox, Durability::Synced), Member::start(sandbox, "member"))?;
+    fleet.hubctl(&["init"]).await?.ok()?;
+    fleet.start_controllers(&[])?;
+    fleet.join(&mut member).await?;
+    deliver(&fleet, "member").await?;
+
+    let (objects, mut repairs) = (&member.plane.objects, Vec::new());
+    for app in apps() {
+        let (settings, web) = (format!("{app}/settings"), format!("{app}/web"));
+        let edit = objects.patch("ConfigMap", &settings, json!({"data": {"payload": "edited"}}));
+        repairs.push(
+            time_repair(objects, edit, "ConfigMap", &settings, |live| live["data"]["payload"] != "edited")
+                .await?,
+        );
+        repairs.push(
+            time_repair(objects, objects.delete("Deployment", &web), "Deployment", &web, |_| true).await?,
+        );
+    }
+    repairs.sort_unstable();
+    let (median, slowest) = (repairs[repairs.len() / 2], repairs[repairs.len() - 1]);
+    let peak = mib(member.agent()?.take_peak_memory()?);
+    println!("\nthe agent, with {WORKS} works:\n  peak memory {peak:.1} MiB");
+    println!(
+        "  drift repaired in {} ms, at most {} ms ({} times)",
+        median.as_millis(),
+        slowest.as_millis(),
+        repairs.len()
+    );
+
+    if stock::folder().is_some() {
+        drop(member);
+        let mut other = Member::start(sandbox, "stock").await?;
+        let pair = StockAgent::start(&fleet, &mut other, true).await?;
+        deliver(&fleet, "stock").await?;
+        let peak = mib(pair.registration.take_peak_memory()? + pair.work.take_peak_memory()?);
+        println!("the stock pair, with the same works:\n  peak memory {peak:.1} MiB");
+    }
+    ensure!(peak < MEMORY_BUDGET_MIB, "the agent is over its budget of {MEMORY_BUDGET_MIB} MiB");
+    ensure!(slowest <= REPAIR_BUDGET, "a repair took longer than {REPAIR_BUDGET:?}");
+    Ok(())
+}
+
+fn apps() -> impl Iterator<Item = String> {
+    (0..WORKS).map(|number| format!("app-{number}"))
+}
+
+fn mib(kib: u64) -> f64 {
+    kib as f64 / 1024.0
+}
+
+/// Waits until each work's Deployment is reported ready.
+async fn deliver(fleet: &Fleet, cluster: &str) -> anyhow::Result<()> {
+    let hub = &fleet.hub.objects;
+    for app in apps() {
+        hub.apply(&load::application(cluster, &app)).await?;
+    }
+    for app in apps() {
+        let is_ready = |work: &Value| work["status"]["resourceStatus"].to_string().contains("ReadyReplicas");
+        hub.wait_for("ManifestWork", &format!("{cluster}/{app}"), is_ready).await?;
+    }
+    Ok(())
+}
+
+/// From just before the damage until a read shows it mended.
+async fn time_repair(
+    member: &Objects,
+    damage: impl Future<Output = anyhow::Result<()>>,
+    kind: &str,
+    name: &str,
+    is_mended: impl Fn(&Value) -> bool,
+) -> anyhow::Result<Duration> {
+    let began = Instant::now();
+    damage.await?;
+    let mended = async {
+        while !member.find(kind, name).await?.is_some_and(|live| is_mended(&live)) {
+            tokio::time::sleep(POLL).await;
+        }
+        Ok(began.elapsed())
+    };
+    tokio::time::timeout(30 * REPAIR_BUDGET, mended)
+        .await
+        .with_context(|| format!("{kind} {name} was not repaired"))?
+}
