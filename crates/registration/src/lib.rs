@@ -4,10 +4,11 @@
 //! - `shared_roles` keeps the two ClusterRoles that all clusters are bound to.
 //! - `labels` puts a cluster in the default set, and mirrors its add-ons' health.
 //! - `sets`, `default_sets`, `set_bindings` and `managed_namespaces` serve cluster sets.
-//! - `addons` marks the add-ons of a silent cluster.
+//! - `addon_health` marks the add-ons of a silent cluster, and `addon_versions` keeps both API versions in step.
 //! - `completed_works` deletes works whose time to live has run out.
 
-mod addons;
+mod addon_health;
+mod addon_versions;
 mod completed_works;
 mod default_sets;
 mod grants;
@@ -63,7 +64,8 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
     default_sets::start(runtime, &caches);
     set_bindings::start(runtime, &caches)?;
     managed_namespaces::start(runtime, &caches);
-    addons::start(runtime, &caches);
+    addon_health::start(runtime, &caches);
+    addon_versions::start(runtime, &caches);
     completed_works::start(runtime, &caches);
     Ok(())
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use hub_core::DEFAULT_NAMESPACE;
 
 use crate::plane::free_port;
-use crate::{AGENT_NAMESPACE, Fleet, Member, Process, until};
+use crate::{AGENT_NAMESPACE, ControlPlane, Fleet, Member, Process, until};
 
 /// The operator gives both programs the UID of its own object.
 const AGENT_ID: &str = "4f2a9c1e-7b3d-4e58-a6c0-91d2e8b7f345";
@@ -32,6 +32,14 @@ fn spawn(
         "--disable-leader-election".to_owned(),
     ];
     fleet.sandbox.spawn(&format!("stock-{log}"), &program, &[&common, flags].concat())
+}
+
+/// Puts their own CRDs in the place of fleethub's, if the folder has any in `crds/SIDE`.
+pub async fn replace_crds(plane: &ControlPlane, side: &str) -> anyhow::Result<()> {
+    if let Some(crds) = folder().map(|folder| folder.join("crds").join(side)).filter(|crds| crds.is_dir()) {
+        plane.kubectl(&["replace", "--validate=false", "-f", &crds.display().to_string()]).await?.ok()?;
+    }
+    Ok(())
 }
 
 /// Runs the stock hub in the place of the registration, csr and lease controllers. It has no webhooks.

@@ -57,36 +57,37 @@ fn an_add_ons_lease_decides_its_condition_and_its_clusters_label() -> Result<()>
 
 #[test]
 fn an_add_on_gets_a_working_certificate_once_its_manager_approves() -> Result<()> {
-    shared::run(async |world| {
-        let (member, groups) = (world.on(0), ["one", "three", "two"]);
-        world.hub.apply(&addon("a", "logs", json!({"installNamespace": "default"}))).await?;
-        let registration = json!({"signerName": SIGNER, "subject": {"user": "logs-agent", "groups": groups}});
-        world.hub.patch(ADDON, "a/logs", json!({"status": {"registrations": [registration]}})).await?;
-        let filed = eventually("the request is filed", async || {
-            let mut requests = world.hub.list(REQUEST).await?.into_iter();
-            requests
-                .find(|request| request["metadata"]["labels"][NAME_LABEL] == "logs")
-                .context("there is none")
-        })
-        .await?;
-        assert_eq!(world.hub.get(ADDON, "a/logs").await?["status"]["kubeClientDriver"], "csr");
-        world.fleet.hub.kubectl(&["certificate", "approve", text(&filed["metadata"]["name"])]).await?.ok()?;
-        world.hub.wait_for_condition(ADDON, "a/logs", CERTIFICATE_ROTATED, "True").await?;
+    shared::run(registers_an_add_on)
+}
 
-        // As the add-on's pod would mount it.
-        let (secret, sandbox) =
-            (member.get("Secret", "default/logs-hub-kubeconfig").await?, &world.fleet.sandbox);
-        for file in ["tls.crt", "tls.key", "kubeconfig"] {
-            sandbox.write(file, decoded(&secret["data"][file])?)?;
-        }
-        let client = Client::new(load_config(Some(&sandbox.path("kubeconfig"))).await?, "e2e")?;
-        let review =
-            json!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview", "metadata": {}});
-        let who = testbed::Objects::new(client).await?.create(&review).await?["status"]["userInfo"].take();
-        assert_eq!(
-            (&who["username"], &who["groups"]),
-            (&json!("logs-agent"), &json!([&groups[..], &["system:authenticated"]].concat()))
-        );
-        Ok(())
+/// Plays the manager of the add-on `logs`, and then its pod.
+pub async fn registers_an_add_on(world: &World) -> Result<()> {
+    let (member, groups) = (world.on(0), ["g1", "g2", "g3"]);
+    world.hub.apply(&addon("a", "logs", json!({"installNamespace": "default"}))).await?;
+    let registration = json!({"signerName": SIGNER, "subject": {"user": "logs-agent", "groups": groups}});
+    world.hub.patch(ADDON, "a/logs", json!({"status": {"registrations": [registration]}})).await?;
+    let filed = eventually("the request is filed", async || {
+        let mut requests = world.hub.list(REQUEST).await?.into_iter();
+        requests.find(|request| request["metadata"]["labels"][NAME_LABEL] == "logs").context("there is none")
     })
+    .await?;
+    world.hub.wait_for(ADDON, "a/logs", |logs| logs["status"]["kubeClientDriver"] == "csr").await?;
+    world.fleet.hub.kubectl(&["certificate", "approve", text(&filed["metadata"]["name"])]).await?.ok()?;
+    world.hub.wait_for_condition(ADDON, "a/logs", CERTIFICATE_ROTATED, "True").await?;
+
+    // As the add-on's pod would mount it.
+    let (secret, sandbox) =
+        (member.get("Secret", "default/logs-hub-kubeconfig").await?, &world.fleet.sandbox);
+    for file in ["tls.crt", "tls.key", "kubeconfig"] {
+        sandbox.write(file, decoded(&secret["data"][file])?)?;
+    }
+    let client = Client::new(load_config(Some(&sandbox.path("kubeconfig"))).await?, "e2e")?;
+    let review =
+        json!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview", "metadata": {}});
+    let who = testbed::Objects::new(client).await?.create(&review).await?["status"]["userInfo"].take();
+    assert_eq!(
+        (&who["username"], &who["groups"]),
+        (&json!("logs-agent"), &json!([&groups[..], &["system:authenticated"]].concat()))
+    );
+    Ok(())
 }

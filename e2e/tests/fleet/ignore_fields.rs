@@ -1,7 +1,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::manifests::{config_map, configuring, namespace, workload};
+use crate::manifests::{config_map, configuring, namespace, work, workload};
 use crate::shared;
 use crate::world::{World, assert_mentions, manifest_condition};
 
@@ -46,7 +46,7 @@ async fn a_field_changed_on_the_member_stays_until_its_own_manifest_changes() ->
 
     // Nor does a restart, together with a change of another manifest, make it new.
     world.members[0].agent = None;
-    world.hub.replace_spec(&crate::manifests::work("w", &both("1", "2"), spec.clone())).await?;
+    world.hub.replace_spec(&work("w", &both("1", "2"), spec.clone())).await?;
     world.start_agent(0).await?;
     world.deliver("w", &both("1", "2"), spec.clone()).await?;
     assert_eq!([world.value("first").await?, world.value("second").await?], ["local", "2"]);

@@ -4,9 +4,9 @@ use hub_core::api::work::CLEANUP_FINALIZER;
 use serde_json::{Value, json};
 use testbed::{condition, until};
 
-use crate::manifests::{addon, config_map, namespace, within, work};
+use crate::manifests::{addon, config_map, namespace, placement, within, work};
 use crate::shared;
-use crate::world::{ADDON, BINDING, CLUSTER, RBAC, WORK, World, assert_mentions, text};
+use crate::world::{ADDON, BINDING, CLUSTER, PLACEMENT, RBAC, WORK, World, assert_mentions, text};
 
 fn held(mut object: Value, finalizer: &str) -> Value {
     object["metadata"]["finalizers"] = json!([finalizer]);
@@ -167,14 +167,10 @@ async fn a_cordoned_cluster_keeps_its_placements_and_gets_no_new_ones() -> Resul
     assert_mentions(world.fleet.hubctl(&["get", "clusters"]).await?.ok()?, "Available,Cordoned");
     world.fleet.settle().await?;
     world.store_app("new").await?;
-    world.hub.apply(&crate::manifests::placement("new", json!({}))).await?;
+    world.hub.apply(&placement("new", json!({}))).await?;
     world
         .hub
-        .patch(
-            crate::world::PLACEMENT,
-            "shop",
-            json!({"spec": {"policy": {"tolerations": [{"key": "gpu"}]}}}),
-        )
+        .patch(PLACEMENT, "shop", json!({"spec": {"policy": {"tolerations": [{"key": "gpu"}]}}}))
         .await?;
     world.set_image("shop", "app:2").await?;
     world.wait_for_image(0, "shop", "app:2").await?;

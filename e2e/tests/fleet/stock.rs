@@ -7,13 +7,22 @@ use hub_core::Timestamp;
 use hub_core::api::cluster::{AGENT_CLAIM, CERTIFICATE_ROTATED, CLOCK_SYNCED};
 use serde_json::{Value, json};
 use testbed::stock::{self, StockAgent};
-use testbed::{condition, until};
+use testbed::{Process, condition, until};
 
-use crate::addons::feature_is;
-use crate::manifests::{addon, cluster_set, config_map, configuring, lease, namespace, workload};
-use crate::world::{CLUSTER, CREDENTIALS, RECORD, REQUEST, WORK, World};
+use crate::addons::{feature_is, registers_an_add_on};
+use crate::manifests::{cluster_set, config_map, configuring, lease, namespace, workload};
+use crate::world::{CLUSTER, CREDENTIALS, PLACEMENT_FLAGS, RECORD, REQUEST, WORK, World};
 
 const DAY: Duration = Duration::from_secs(86_400);
+
+/// The placement controllers are still ours.
+async fn on_a_stock_hub() -> Result<(World, Process)> {
+    let mut world = World::unjoined(&["a"]).await?;
+    stock::replace_crds(&world.fleet.hub, "hub").await?;
+    stock::replace_crds(&world.members[0].plane, "member").await?;
+    let hub = stock::replace_hub(&mut world.fleet)?;
+    Ok((world, hub))
+}
 
 /// A work by hand, a placement with a good and a broken version, an add-on, and a set's namespace.
 async fn deliver_everything(world: &World) -> Result<()> {
@@ -28,7 +37,7 @@ async fn deliver_everything(world: &World) -> Result<()> {
     world.rolled_out("shop", 1).await?;
 
     world.on(0).apply(&lease("default", "logs", Timestamp::now())).await?;
-    world.hub.apply(&addon("a", "logs", json!({"installNamespace": "default"}))).await?;
+    registers_an_add_on(world).await?;
     feature_is(world, "a", "logs", json!("available")).await?;
     let everywhere = json!({"selectorType": "LabelSelector", "labelSelector": {}});
     world
@@ -78,10 +87,7 @@ async fn a_stock_agent_lives_its_whole_life_on_our_hub() -> Result<()> {
 #[tokio::test(flavor = "multi_thread")]
 #[cfg_attr(not(stock), ignore = "skipped: OCM_BIN_DIR is not set")]
 async fn our_agent_lives_its_whole_life_on_a_stock_hub() -> Result<()> {
-    let mut world = World::bare(&["a"]).await?;
-    world.fleet.hubctl(&["init"]).await?.ok()?;
-    world.fleet.start_controllers(&crate::world::PLACEMENT_FLAGS)?;
-    let hub = stock::replace_hub(&mut world.fleet)?;
+    let (mut world, hub) = on_a_stock_hub().await?;
     world.fleet.join(&mut world.members[0]).await?;
     deliver_everything(&world).await?;
     world.members[0].agent = None;
@@ -101,10 +107,7 @@ async fn our_agent_lives_its_whole_life_on_a_stock_hub() -> Result<()> {
 #[tokio::test(flavor = "multi_thread")]
 #[cfg_attr(not(stock), ignore = "skipped: OCM_BIN_DIR is not set")]
 async fn hubs_and_agents_take_each_others_place_without_joining_again_or_touching_a_workload() -> Result<()> {
-    let mut world = World::bare(&["a"]).await?;
-    world.fleet.hubctl(&["init"]).await?.ok()?;
-    world.fleet.start_controllers(&crate::world::PLACEMENT_FLAGS)?;
-    let hub = stock::replace_hub(&mut world.fleet)?;
+    let (mut world, hub) = on_a_stock_hub().await?;
     let agent = StockAgent::start(&world.fleet, &mut world.members[0], true).await?;
     world.place_app("shop", json!({}), 1).await?;
     let ignoring = json!({"type": "ServerSideApply", "serverSideApply": {"ignoreFields": [{"jsonPaths": [".spec.replicas"]}]}});
@@ -123,7 +126,8 @@ async fn hubs_and_agents_take_each_others_place_without_joining_again_or_touchin
     let before = (workloads().await?, member.get("Secret", CREDENTIALS).await?);
 
     drop((hub, agent));
-    world.fleet.start_controllers(&crate::world::PLACEMENT_FLAGS)?;
+    world.fleet.hubctl(&["init"]).await?.ok()?;
+    world.fleet.start_controllers(&PLACEMENT_FLAGS)?;
     world.start_agent(0).await?;
     world.hub.wait_for(CLUSTER, "a", |a| a["status"]["clusterClaims"][0]["name"] == AGENT_CLAIM).await?;
     until("the agent has taken every object over", async || {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use hub_core::api::{addon, cluster};
 use hub_core::conditions::{self, Condition, Truth};
 use hub_core::{Change, Key, Next, Reconciler, Result, Runtime};
-use serde_json::json;
 
 use crate::Caches;
 use crate::member::Member;
@@ -27,17 +26,11 @@ impl Reconciler for AddOnHealth {
     async fn reconcile(&self, key: &Key) -> Result<Next> {
         let Caches { clusters, addons, .. } = &self.0;
         let Some(cached) = addons.get(key) else { return Ok(Next::Idle) };
-        let (mut meta, addon) = (cached.meta.clone(), cached.record()?);
-        // What a conversion webhook would do for the agents that look for the Lease at v1beta1.
-        if let Some(namespace) = &addon.unannotated_namespace {
-            let annotations = json!({addon::INSTALL_NAMESPACE_ANNOTATION: namespace});
-            meta = addons.merge(&meta, json!({"metadata": {"annotations": annotations}})).await?;
-        }
         if let Some(member) = cached.parent.as_ref().and_then(|cluster| clusters.get(cluster))
             && let Some(silence) = silence(member.record()?)
         {
             let unknown = Condition::new(addon::AVAILABLE, Truth::Unknown, &silence.reason, &silence.message);
-            addons.set_condition(&meta, &addon.conditions, unknown).await?;
+            addons.set_condition(&cached.meta, &cached.record()?.conditions, unknown).await?;
         }
         Ok(Next::Idle)
     }
