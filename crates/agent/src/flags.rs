@@ -62,7 +62,7 @@ fn parse_cluster_name(name: &str) -> Result<String, &'static str> {
     {
         return Err("it must be a valid namespace name: up to 63 lowercase letters, digits and inner dashes");
     }
-    if membership::is_reserved_name(name) {
+    if membership::is_shared_name(name) {
         return Err("the name is reserved");
     }
     Ok(name.to_owned())

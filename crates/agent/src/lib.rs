@@ -74,7 +74,10 @@ async fn wait_for_rights(hub: &Client, cluster: &str, credentials: &Credentials)
         let code = error.status().map(|status| status.code);
         match code {
             _ if said == Some(code) => {}
-            Some(403) => tracing::info!("waiting to be accepted: run `hubctl accept {cluster}` on the hub"),
+            Some(403) => tracing::info!(
+                "waiting to be accepted: run `hubctl accept {cluster}` on the hub. If the cluster was removed there, \
+                 stop this agent, delete its Secret hub-kubeconfig-secret, and start it with a fresh token"
+            ),
             _ => tracing::warn!(%error, "waiting for the hub"),
         }
         said = Some(code);

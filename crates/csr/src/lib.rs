@@ -5,16 +5,17 @@ pub mod name;
 pub mod request;
 
 mod first_join;
+mod pkcs10;
 mod renewal;
 
 use clap::Args;
 use hub_core::membership::CLUSTER_LABEL;
-use hub_core::{NoFlags, Program, Runtime, Scope};
+use hub_core::{Program, Runtime, Scope};
 use k8s_openapi::api::certificates::v1::CertificateSigningRequest;
 
 pub const PROGRAM: Program = Program::on_hub("hub-csr", env!("CARGO_PKG_DESCRIPTION"));
 
-#[derive(Args, Default)]
+#[derive(Args)]
 #[command(about = None, long_about = None)]
 pub struct Flags {
     /// Users whose requests to join under a new name are approved and accepted without a person
@@ -27,12 +28,7 @@ pub struct Flags {
     cluster_auto_approval_users: Vec<String>,
 }
 
-/// [`setup_with`] the default flags.
-pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
-    setup_with(runtime, Flags::default()).await
-}
-
-pub async fn setup_with(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
+pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
     let requests = runtime.client.of::<CertificateSigningRequest>();
     let requests = runtime.watch(requests, Scope::with_label(CLUSTER_LABEL))?;
     renewal::start(runtime, &requests);

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    hub_core::launch(csr::PROGRAM, csr::setup_with)
+    hub_core::launch(csr::PROGRAM, csr::setup)
 }

@@ -9,10 +9,8 @@ use hub_core::{Key, Object, Record, Refusal, Timestamp};
 use k8s_openapi::api::certificates::v1::CertificateSigningRequestSpec;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use x509_parser::certification_request::X509CertificationRequest;
-use x509_parser::extensions::ParsedExtension;
-use x509_parser::prelude::FromDer;
-use x509_parser::x509::AttributeTypeAndValue;
+
+use crate::pkcs10;
 
 /// The reason of each approval that no person gave.
 pub const AUTO_APPROVED: &str = "AutoApprovedByHubCSRApprovingController";
@@ -114,7 +112,7 @@ pub fn condition(type_: &str, reason: &str, message: &str) -> Value {
 
 /// The user name that is asked for, if the request is exactly that of an agent of `cluster`.
 fn check(spec: &CertificateSigningRequestSpec, cluster: &str) -> Result<String, String> {
-    if cluster.is_empty() || membership::is_reserved_name(cluster) {
+    if cluster.is_empty() || membership::is_shared_name(cluster) {
         return Err(format!("{cluster:?} cannot be a cluster's name"));
     }
     if spec.signer_name != SIGNER {
@@ -123,24 +121,16 @@ fn check(spec: &CertificateSigningRequestSpec, cluster: &str) -> Result<String, 
     if let Some(usage) = spec.usages.iter().flatten().find(|usage| !USAGES.contains(&usage.as_str())) {
         return Err(format!("it asks for the usage {usage:?}"));
     }
-    let pem = x509_parser::pem::parse_x509_pem(&spec.request.0).ok().map(|(_, pem)| pem);
-    let pem =
-        pem.filter(|pem| pem.label == "CERTIFICATE REQUEST").ok_or("it holds no PEM certificate request")?;
-    let (_, request) =
-        X509CertificationRequest::from_der(&pem.contents).map_err(|_| "its DER cannot be read")?;
-    request.verify_signature().map_err(|_| "it is not signed by its own key")?;
-    let mut extensions = request.requested_extensions().into_iter().flatten();
-    if extensions.any(|extension| matches!(extension, ParsedExtension::SubjectAlternativeName(_))) {
-        return Err("it asks for alternative names".to_owned());
+    let subject = pkcs10::subject(&spec.request.0)?;
+    fn texts(all: &[String]) -> Vec<&str> {
+        all.iter().map(String::as_str).collect()
     }
-    let subject = &request.certification_request_info.subject;
-    check_subject(&texts(subject.iter_common_name())?, &texts(subject.iter_organization())?, cluster)
-}
-
-fn texts<'a>(
-    attributes: impl Iterator<Item = &'a AttributeTypeAndValue<'a>>,
-) -> Result<Vec<&'a str>, &'static str> {
-    attributes.map(|attribute| attribute.as_str().map_err(|_| "its subject is not text")).collect()
+    let user = check_subject(&texts(&subject.names), &texts(&subject.groups), cluster)?;
+    // A cluster that joined a stock hub under such a name may go on renewing.
+    if membership::is_reserved_name(cluster) && spec.username.as_ref() != Some(&user) {
+        return Err(format!("the name {cluster} is reserved"));
+    }
+    Ok(user)
 }
 
 fn check_subject(names: &[&str], groups: &[&str], cluster: &str) -> Result<String, String> {

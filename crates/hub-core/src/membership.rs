@@ -45,6 +45,12 @@ pub fn is_reserved_name(cluster: &str) -> bool {
     RESERVED_NAMES.contains(&cluster) || RESERVED_PREFIXES.iter().any(|prefix| cluster.starts_with(prefix))
 }
 
+/// Whether the name is reserved for what all clusters share. Under the other reserved names, a cluster that a
+/// stock hub has accepted may stay.
+pub fn is_shared_name(cluster: &str) -> bool {
+    RESERVED_NAMES[..3].contains(&cluster)
+}
+
 /// The metadata of an object that the hub keeps for `cluster`.
 pub fn labelled(cluster: &str, namespace: Option<&str>, name: &str) -> ObjectMeta {
     ObjectMeta {

@@ -55,6 +55,8 @@ fn cluster_rules(hub_namespace: &str) -> Vec<Value> {
         (json!([&RESERVED_NAMES[..], &[hub_namespace]].concat()), json!(RESERVED_PREFIXES));
     let accepted = |of: &str| format!("{of}.?spec.?hubAcceptsClient.orValue(false)");
     let set = |of: &str| format!("({of} == null ? '' : {of}.metadata.?labels[?'{SET_LABEL}'].orValue(''))");
+    let may_accept =
+        may("update", REGISTER_GROUP, "managedclusters", ".subresource('accept')", "object.metadata.name");
     let (old_set, new_set) = (set("oldObject"), set("object"));
     vec![
         json!({
@@ -74,16 +76,9 @@ fn cluster_rules(hub_namespace: &str) -> Vec<Value> {
         ),
         forbidden_unless(
             format!(
-                "!{} || oldObject != null && {} || {}",
+                "!{} || oldObject != null && {} || {may_accept}",
                 accepted("object"),
-                accepted("oldObject"),
-                may(
-                    "update",
-                    REGISTER_GROUP,
-                    "managedclusters",
-                    ".subresource('accept')",
-                    "object.metadata.name"
-                )
+                accepted("oldObject")
             ),
             &format!(
                 "accepting a cluster takes the right to update managedclusters/accept in {REGISTER_GROUP}"
@@ -95,6 +90,13 @@ fn cluster_rules(hub_namespace: &str) -> Vec<Value> {
                 may("create", CLUSTER_GROUP, "managedclustersets", ".subresource('join')", "set")
             ),
             "moving a cluster takes the right to create managedclustersets/join for both its old and its new set",
+        ),
+        // Or a bootstrap token could have its cluster deleted, and the works of that name with it.
+        forbidden_unless(
+            format!(
+                "oldObject != null || !has(object.metadata.finalizers) && !has(object.metadata.ownerReferences) || {may_accept}"
+            ),
+            "creating a cluster with finalizers or owners takes the right to accept it",
         ),
         // Or a bootstrap token could turn a later, ordinary removal into a forced one.
         invalid_unless(

@@ -13,9 +13,7 @@ use hub_core::api::cluster::{ManagedCluster, Taint};
 use hub_core::conditions::Stamp;
 use hub_core::membership::LEASE_NAME;
 use hub_core::records::Cluster;
-use hub_core::{
-    Cache, Change, Events, Key, NoFlags, Object, Program, Record, Refusal, Runtime, Scope, Timestamp,
-};
+use hub_core::{Cache, Change, Events, Key, Object, Program, Record, Refusal, Runtime, Scope, Timestamp};
 use k8s_openapi::api::coordination::v1::Lease;
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -27,7 +25,6 @@ pub const PROGRAM: Program = Program::on_hub("hub-lease", env!("CARGO_PKG_DESCRI
 
 /// If `"true"`, the cluster's clock counts as right.
 const SKIP_CLOCK_CHECK_ANNOTATION: &str = "registration.open-cluster-management.io/skip-clock-sync-check";
-const DEFAULT_GRACE_PERIODS: u32 = 5;
 
 #[derive(Args)]
 #[command(about = None, long_about = None)]
@@ -36,7 +33,7 @@ pub struct Flags {
     #[arg(
         long,
         env = "FLEETHUB_GRACE_PERIODS",
-        default_value_t = DEFAULT_GRACE_PERIODS,
+        default_value_t = 5,
         value_parser = value_parser!(u32).range(2..=1000),
         value_name = "COUNT"
     )]
@@ -87,12 +84,7 @@ struct Monitor {
     events: Events,
 }
 
-/// [`setup_with`] the default flags.
-pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
-    setup_with(runtime, Flags { grace_periods: DEFAULT_GRACE_PERIODS }).await
-}
-
-pub async fn setup_with(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
+pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
     let client = runtime.client.clone();
     let monitor = Monitor {
         clusters: runtime.watch(client.of::<ManagedCluster>(), Scope::default())?,

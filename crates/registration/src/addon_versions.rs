@@ -4,11 +4,11 @@
 
 use std::sync::Arc;
 
-use hub_core::api::addon::{INSTALL_NAMESPACE_ANNOTATION, KubeClient, Registration, Signed, Subject};
+use hub_core::api::addon::{KubeClient, Registration, Signed, Subject};
 use hub_core::membership::SIGNER;
 use hub_core::records::AddOn;
 use hub_core::{Cache, Key, Next, Reconciler, Result, Runtime};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::Caches;
 
@@ -24,8 +24,8 @@ impl Reconciler for Converter {
     async fn reconcile(&self, key: &Key) -> Result<Next> {
         let Some(cached) = self.0.get(key) else { return Ok(Next::Idle) };
         let (mut meta, addon) = (cached.meta.clone(), cached.record()?);
-        if let Some(namespace) = &addon.unannotated_namespace {
-            let annotations = json!({INSTALL_NAMESPACE_ANNOTATION: namespace});
+        if !addon.annotation_edits.is_empty() {
+            let annotations = Value::from_iter(addon.annotation_edits.clone());
             meta = self.0.merge(&meta, json!({"metadata": {"annotations": annotations}})).await?;
         }
         let clients = addon.registrations.iter().filter_map(|each| Some(&each.kube_client.as_ref()?.driver));
@@ -79,8 +79,6 @@ fn in_both_forms(mut registration: Registration, driver: &str) -> Registration {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::Value;
-
     use super::*;
 
     #[test]

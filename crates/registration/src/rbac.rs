@@ -43,16 +43,12 @@ pub fn accepted_role(cluster: &str) -> Grant {
         only(cluster, rule(&[CLUSTER_GROUP], "managedclusters", &["get", "list", "update", "watch"])),
         only(cluster, rule(&[CLUSTER_GROUP], "managedclusters/status", &["patch", "update"])),
     ];
-    role(cluster, cluster, &rules)
+    own_role(cluster, &rules)
 }
 
 /// Enough to see that it was denied, and to notice being accepted again.
 pub fn denied_role(cluster: &str) -> Grant {
-    role(
-        cluster,
-        cluster,
-        &[only(cluster, rule(&[CLUSTER_GROUP], "managedclusters", &["get", "list", "watch"]))],
-    )
+    own_role(cluster, &[only(cluster, rule(&[CLUSTER_GROUP], "managedclusters", &["get", "list", "watch"]))])
 }
 
 pub fn cluster_binding(cluster: &str) -> Grant {
@@ -67,6 +63,13 @@ pub fn registration_binding(cluster: &str) -> Grant {
 pub fn work_binding(cluster: &str) -> Grant {
     let binding = binding(Key::within(cluster, &format!("{PREFIX}:{cluster}:work")), cluster, "work");
     Grant { finalizer: Some(CLEANUP_FINALIZER), ..binding }
+}
+
+/// A cluster that predates the policy against its name must not be able to overwrite or delete a shared role.
+fn own_role(cluster: &str, rules: &[Value]) -> Grant {
+    let suffix =
+        if membership::is_shared_name(cluster) { format!("{cluster}:refused") } else { cluster.to_owned() };
+    role(&suffix, cluster, rules)
 }
 
 fn role(suffix: &str, cluster: &str, rules: &[Value]) -> Grant {

@@ -20,7 +20,7 @@ use hub_core::api::cluster::ManagedCluster;
 use hub_core::api::placement::{ClusterResourceBinding, ClusterResourcePlacement, ClusterResourceSnapshot};
 use hub_core::api::work::ManifestWork;
 use hub_core::records::{Cluster, Standing};
-use hub_core::{Cache, Collection, Key, NoFlags, Program, Runtime, Scope};
+use hub_core::{Cache, Change, Collection, Key, NoFlags, Program, Runtime, Scope};
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use parking_lot::Mutex;
 
@@ -55,6 +55,16 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
     let queue = runtime.queue("workgen");
     workgen.bindings.on_change(queue.on_own_change());
     workgen.works.on_change(queue.on(|queue, change| queue.add_parents(change)));
+    let works = workgen.works.clone();
+    workgen.clusters.on_change(queue.on(move |queue, change: &Change<Cluster>| {
+        if change.affects(|_| ()) && change.sides().any(|cluster| cluster.meta.deleting) {
+            let in_its_namespace = works
+                .all()
+                .into_iter()
+                .filter(|work| work.meta.key.namespace.as_ref() == Some(&change.key.name));
+            in_its_namespace.for_each(|work| queue.add_parent(&work));
+        }
+    }));
     let waker = queue.clone();
     Standing::on_change(&workgen.clusters, &workgen.bindings, move |binding| {
         waker.add(binding.meta.key.clone())

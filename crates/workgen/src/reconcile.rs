@@ -14,10 +14,10 @@ const REPORT_PENDING_AFTER: Duration = Duration::from_secs(5);
 
 impl Reconciler for Workgen {
     async fn reconcile(&self, key: &Key) -> Result<Next> {
-        // Works whose binding has simply vanished stay, and a new binding for the pair takes them over.
+        // A new binding for the pair takes over the works of one that has simply vanished.
         let Some(cached) = self.bindings.get(key) else {
             self.unreported.lock().remove(key);
-            return Ok(Next::Idle);
+            return self.retire_strays(key).await.map(|()| Next::Idle);
         };
         let binding = &cached.record()?.binding;
         let Some(placement) = &cached.parent else {

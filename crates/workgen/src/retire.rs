@@ -1,9 +1,11 @@
 //! Removes the works of a deleted binding, or of a cluster that leaves.
 
+use std::sync::Arc;
+
 use hub_core::api::placement::{DeletePropagation, PARENT_LABEL, WORK_FINALIZER};
 use hub_core::api::work::{CLEANUP_FINALIZER, DELETE_ORDER_ANNOTATION, PropagationPolicy};
 use hub_core::records::{Placement, Standing};
-use hub_core::{Error, Key, Meta, Record, Result, Scope};
+use hub_core::{Cached, Error, Key, Meta, Record, Result, Scope};
 use serde_json::json;
 
 use crate::Workgen;
@@ -57,8 +59,30 @@ impl Workgen {
         }
         let keep = leaving || self.is_uninstalling().await? || self.is_abandoning(placement).await?;
 
-        // Backwards, so that a Namespace, which comes first, is the last to go.
         works.sort_by_key(|work| work::number(&placement.name, &work.meta.key.name));
+        self.remove_works(&works, keep, our_agent).await
+    }
+
+    /// Works whose binding has simply vanished stay, unless they hold up a cluster that is being deleted.
+    pub async fn retire_strays(&self, binding: &Key) -> Result<()> {
+        let mut works = self.works_of(binding);
+        works.retain(|work| !work.meta.deleting);
+        let Some(cluster) = works.first().and_then(|work| work.meta.key.namespace.as_deref()).map(Key::named)
+        else {
+            return Ok(());
+        };
+        if self.clusters.get(&cluster).is_some_and(|cached| cached.meta.deleting)
+            && let Some(member) = self.clusters.refresh(&cluster).await?.filter(|live| live.meta.deleting)
+        {
+            self.outlast_other_works(&cluster.name).await?;
+            works.retain(|work| work.meta.key.namespace.as_ref() == Some(&cluster.name));
+            self.remove_works(&works, true, member.record()?.has_our_agent).await?;
+        }
+        Ok(())
+    }
+
+    async fn remove_works(&self, works: &[Arc<Cached<Work>>], keep: bool, our_agent: bool) -> Result<()> {
+        // Backwards, so that a Namespace, which comes first, is the last to go.
         for work in works.iter().rev() {
             match next_step(&work.meta, work.record()?, keep, our_agent) {
                 Step::Orphan => {

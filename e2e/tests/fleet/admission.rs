@@ -61,6 +61,10 @@ fn a_bootstrap_token_cannot_pick_a_set_or_prepare_a_forced_removal() -> Result<(
             refusal(create("annotations", json!({FORCE_REMOVAL_ANNOTATION: "true"})).await),
             "a new cluster",
         );
+        assert_mentions(
+            refusal(create("finalizers", json!(["example.com/for-ever"])).await),
+            "finalizers or owners",
+        );
         create("labels", json!({SET_LABEL: "default"})).await.map(drop)
     })
 }

@@ -2,7 +2,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use testbed::{Objects, until};
 
-use crate::manifests::{config_map, namespace, pod_template, widget, widget_crd, work, workload};
+use crate::manifests::{config_map, configuring, job, namespace, pod, widget, widget_crd, work, workload};
 use crate::world::{RECORD, WORK, World, text};
 
 async fn record_name(member: &Objects) -> Result<String> {
@@ -47,12 +47,8 @@ async fn drift_is_repaired_also_while_the_hub_is_down() -> Result<()> {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_work_is_applied_in_kind_order_reports_feedback_and_is_left_alone_after_a_restart() -> Result<()> {
     let mut world = World::joined(&["a"]).await?;
-    let mut template = pod_template("app:1");
-    (template["spec"]["restartPolicy"], template["metadata"]) =
-        (json!("Never"), json!({"creationTimestamp": null}));
-    let job = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"namespace": "app", "name": "once"}, "spec": {"template": template}});
     let manifests =
-        [widget("app"), workload("Deployment", "app", "app:1"), job, widget_crd(), namespace("app")];
+        [widget("app"), workload("Deployment", "app", "app:1"), job("app"), widget_crd(), namespace("app")];
     let rules = json!([{"type": "WellKnownStatus"}, {"type": "JSONPaths", "jsonPaths": [{"name": "up", "path": r#".status.conditions[?(@.type=="Available")].status"#}]}]);
     let config = json!({"resourceIdentifier": {"group": "apps", "resource": "deployments", "namespace": "app", "name": "web"}, "feedbackRules": rules});
     world.deliver("w", &manifests, json!({"manifestConfigs": [config]})).await?;
@@ -75,8 +71,8 @@ async fn a_work_is_applied_in_kind_order_reports_feedback_and_is_left_alone_afte
     let before = state().await?;
     world.start_agent(0).await?;
     let agent = world.members[0].agent()?;
-    until("the agent has looked at its work", async || {
-        Ok(agent.metric(r#"fleethub_reconciles_total{controller="work"}"#)? > 0.0)
+    until("the agent has looked at its work, and had its say", async || {
+        Ok(agent.metric(r#"fleethub_reconciles_total{controller="work-status"}"#)? > 0.0)
     })
     .await?;
     assert_eq!((state().await?, &world.hub.get(WORK, "a/w").await?["status"]), (before, &reported["status"]));
@@ -163,9 +159,13 @@ async fn a_work_that_leaves_the_hub_is_no_longer_applied_and_is_evicted_only_on_
     let mut world = World::joined(&["a"]).await?;
     let member = world.on(0);
     let orphaning = json!({"deleteOption": {"propagationPolicy": "Orphan"}});
-    for (name, spec) in
-        [("gone", json!({})), ("back", json!({})), ("spared", orphaning), ("steady", json!({}))]
-    {
+    for (name, spec) in [
+        ("gone", json!({})),
+        ("forgotten", json!({})),
+        ("back", json!({})),
+        ("spared", orphaning),
+        ("steady", json!({})),
+    ] {
         world.deliver(name, &[config_map("default", name, "1")], spec).await?;
     }
     let record = record_name(&member).await?;
@@ -173,7 +173,7 @@ async fn a_work_that_leaves_the_hub_is_no_longer_applied_and_is_evicted_only_on_
     let is_orphaned =
         |record: &Value| record["metadata"]["annotations"]["fleethub.dev/orphaned-since"].is_string();
     world.members[0].agent()?.pause()?;
-    for name in ["gone", "back", "spared"] {
+    for name in ["gone", "forgotten", "back", "spared"] {
         world.hub.patch(WORK, &format!("a/{name}"), json!({"metadata": {"finalizers": []}})).await?;
         world.withdraw(name).await?;
     }
@@ -184,6 +184,13 @@ async fn a_work_that_leaves_the_hub_is_no_longer_applied_and_is_evicted_only_on_
     }
     member.wait_for("ConfigMap", "default/steady", |steady| steady["data"]["key"] == "1").await?;
     assert_eq!(world.value("gone").await?, "edited");
+
+    // A record that someone deletes is let go, not evicted.
+    member.wait_for(RECORD, &record("forgotten"), is_orphaned).await?;
+    member
+        .patch(RECORD, &record("forgotten"), json!({"metadata": {"finalizers": ["example.com/hold"]}}))
+        .await?;
+    member.delete(RECORD, &record("forgotten")).await?;
 
     // A work that returns clears its timer.
     world.fleet.start_agent(&mut world.members[0], &["--evict-orphans-after=1h"]).await?;
@@ -196,6 +203,55 @@ async fn a_work_that_leaves_the_hub_is_no_longer_applied_and_is_evicted_only_on_
     member.wait_until_gone(RECORD, &record("gone")).await?;
     assert!(!is_timed(&member.wait_for(RECORD, &record("spared"), is_orphaned).await?));
     let values = [world.value("gone").await?, world.value("back").await?, world.value("spared").await?];
-    assert_eq!(json!(values), json!([null, "1", "1"]));
+    assert_eq!((json!(values), world.value("forgotten").await?), (json!([null, "1", "1"]), json!("1")));
+    Ok(())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn what_has_completed_does_not_run_again_after_a_restart() -> Result<()> {
+    let mut world = World::joined(&["a"]).await?;
+    let (member, rules) =
+        (world.on(0), json!({"conditionRules": [{"condition": "Complete", "type": "WellKnownConditions"}]}));
+    world.deliver("seen", &[pod("once")], configuring("", "pods", rules.clone())).await?;
+    member.wait_for("Pod", "default/once", |pod| pod["status"]["phase"] == "Running").await?;
+    member.patch("Pod", "default/once", json!({"status": {"phase": "Failed"}})).await?;
+    world.hub.wait_for_condition(WORK, "a/seen", "Complete", "True").await?;
+    let mut job = job("default");
+    job["spec"]["ttlSecondsAfterFinished"] = json!(0);
+    world.deliver("missed", &[job], configuring("batch", "jobs", rules)).await?;
+
+    // The Job ends and is cleaned up while the agent is away.
+    world.members[0].agent = None;
+    member.delete("Pod", "default/once").await?;
+    member.delete("Job", "default/once").await?;
+    world.start_agent(0).await?;
+    for (work, kind, complete) in [("a/seen", "Pod", "True"), ("a/missed", "Job", "Unknown")] {
+        world.hub.wait_for_condition(WORK, work, "Available", "False").await?;
+        world.hub.wait_for_condition(WORK, work, "Complete", complete).await?;
+        assert_eq!(member.find(kind, "default/once").await?, None);
+    }
+    Ok(())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn of_a_stock_agents_record_only_what_it_owns_is_ever_deleted() -> Result<()> {
+    let mut world = World::joined(&["a"]).await?;
+    let member = world.on(0);
+    let manifests = ["owned", "observed"].map(|name| config_map("default", name, "1"));
+    world.deliver("w", &manifests, json!({})).await?;
+    world.members[0].agent = None;
+
+    // As a stock agent leaves things: it lists both objects, and owns one.
+    let record = member.get(RECORD, &record_name(&member).await?).await?;
+    let (name, uid) = (&record["metadata"]["name"], &record["metadata"]["uid"]);
+    let owner = json!({"apiVersion": record["apiVersion"], "kind": RECORD, "name": name, "uid": uid});
+    member.patch("ConfigMap", "default/owned", json!({"metadata": {"ownerReferences": [owner]}})).await?;
+    for listed in [&Value::Null, &record["status"]["appliedResources"]] {
+        member.patch(RECORD, text(name), json!({"status": {"appliedResources": listed}})).await?;
+    }
+    world.hub.delete(WORK, "a/w").await?;
+    world.start_agent(0).await?;
+    world.hub.wait_until_gone(WORK, "a/w").await?;
+    assert_eq!([world.value("owned").await?, world.value("observed").await?], [Value::Null, json!("1")]);
     Ok(())
 }

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use hub_core::api::cluster::{ACCEPTED, CERTIFICATE_ROTATED};
+use hub_core::membership::{agent_user, cluster_group};
 use hub_core::{Client, Key, Scope, load_config};
 use serde_json::{Value, json};
-use testbed::{Objects, condition, eventually};
+use testbed::{Authority, Objects, condition, eventually};
 
 use crate::manifests::{addon, cluster, config_map, request, within, work};
 use crate::world::{
@@ -144,8 +145,6 @@ async fn a_certificate_is_renewed_without_a_restart_but_not_while_the_cluster_is
     world.deliver("w", &[config_map("default", "c", "2")], json!({})).await?;
 
     // A Secret that is lost is made anew from the certificate in memory.
-    world.start_agent(0).await?;
-    world.members[0].agent()?.ready().await?;
     world.on(0).delete("Secret", CREDENTIALS).await?;
     world.on(0).wait_for("Secret", CREDENTIALS, |_| true).await.map(drop)
 }
@@ -182,4 +181,17 @@ async fn an_agent_asks_to_join_again_after_expiry_and_after_a_change_of_hub() ->
     let adopted = member.get("ConfigMap", "default/c").await?;
     assert_eq!((&adopted["metadata"]["uid"], &adopted["data"]["key"]), (&uid, &json!("1")));
     Ok(())
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_agent_whose_certificate_the_hub_does_not_know_asks_to_join_again() -> Result<()> {
+    let mut world = World::joined(&["a"]).await?;
+    world.members[0].agent = None;
+    let foreign = Authority::new("rebuilt")?.client(&agent_user("a", "x"), &cluster_group("a"))?;
+    let data = json!({"tls.crt": foreign.certificate, "tls.key": foreign.key});
+    world.on(0).patch("Secret", CREDENTIALS, json!({"stringData": data})).await?;
+    world.start_agent(0).await?;
+    let name = pending_request(&world).await?["metadata"]["name"].take();
+    world.fleet.hubctl(&["accept", "a", "--request", text(&name)]).await?.ok()?;
+    world.deliver("w", &[config_map("default", "c", "1")], json!({})).await.map(drop)
 }

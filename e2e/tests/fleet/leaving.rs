@@ -178,3 +178,19 @@ async fn a_cordoned_cluster_keeps_its_placements_and_gets_no_new_ones() -> Resul
     world.fleet.hubctl(&["uncordon", "a"]).await?.ok()?;
     world.rolled_out("new", 1).await.map(drop)
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_placements_work_without_a_binding_does_not_hold_up_a_removal() -> Result<()> {
+    let mut world = World::joined(&["a"]).await?;
+    world.place_app("shop", json!({}), 1).await?;
+    world.fleet.controllers.retain(|name, _| !["scheduler", "workgen"].contains(&name.as_str()));
+    let binding = world.hub.list(BINDING).await?[0]["metadata"]["name"].take();
+    world.hub.patch(BINDING, text(&binding), release()).await?;
+    world.hub.delete(BINDING, text(&binding)).await?;
+    world.fleet.start_controller("workgen", &[])?;
+    world.fleet.settle().await?;
+    let before = world.app_state(0, "shop").await?;
+    world.fleet.hubctl(&["remove", "a"]).await?.ok()?;
+    assert_eq!(world.app_state(0, "shop").await?, before);
+    Ok(())
+}

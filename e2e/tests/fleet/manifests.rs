@@ -130,3 +130,11 @@ pub fn request(name: &str, label: &str, subject: &str) -> anyhow::Result<Value> 
         json!({"apiVersion": "certificates.k8s.io/v1", "kind": "CertificateSigningRequest", "metadata": {"name": name, "labels": {CLUSTER_LABEL: label}}, "spec": spec}),
     )
 }
+
+/// A Job named `once`, with the null time that Go programs write into templates.
+pub fn job(namespace: &str) -> Value {
+    let mut template = pod_template("app:1");
+    (template["spec"]["restartPolicy"], template["metadata"]) =
+        (json!("Never"), json!({"creationTimestamp": null}));
+    json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"namespace": namespace, "name": "once"}, "spec": {"template": template}})
+}

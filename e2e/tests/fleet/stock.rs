@@ -115,10 +115,20 @@ async fn hubs_and_agents_take_each_others_place_without_joining_again_or_touchin
     scaled["spec"]["replicas"] = json!(2);
     let spec = configuring("apps", "deployments", json!({"updateStrategy": ignoring}));
     world.deliver("scaled", &[namespace("scaled"), scaled], spec).await?;
+    let (member, observed) = (world.on(0), config_map("default", "observed", "1"));
+    member.apply(&observed).await?;
+    let read_only = configuring("", "configmaps", json!({"updateStrategy": {"type": "ReadOnly"}}));
     world
-        .deliver("plain", &[namespace("plain"), workload("Deployment", "plain", "app:1")], json!({}))
+        .deliver(
+            "plain",
+            &[namespace("plain"), workload("Deployment", "plain", "app:1"), observed],
+            read_only,
+        )
         .await?;
-    let member = world.on(0);
+    until("the stock agent lists what it only observes", async || {
+        Ok(json!(member.list(RECORD).await?).to_string().contains(r#""name":"observed""#))
+    })
+    .await?;
     let workloads = async || {
         let state = |web: &Value| json!([web["metadata"]["uid"], web["metadata"]["generation"], web["spec"]]);
         anyhow::Ok(member.list("Deployment").await?.iter().map(state).collect::<Vec<_>>())
@@ -137,7 +147,10 @@ async fn hubs_and_agents_take_each_others_place_without_joining_again_or_touchin
     world.rolled_out("shop", 1).await?;
     assert_eq!((workloads().await?, member.get("Secret", CREDENTIALS).await?), before);
     world.withdraw("plain").await?;
-    assert_eq!(member.find("Deployment", "plain/web").await?, None);
+    assert_eq!(
+        (member.find("Deployment", "plain/web").await?, world.value("observed").await?),
+        (None, json!("1"))
+    );
 
     // And back, on credentials that our agent has written.
     world.members[0].agent = None;

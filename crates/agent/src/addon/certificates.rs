@@ -133,12 +133,17 @@ impl Registrar {
         let Wanted { secret, signer, subject } = wanted;
         let vault = Vault::new(&self.member, Key::within(namespace, &secret), &format!("{secret}-pending"));
         let is_for_hub = signer == SIGNER;
-        if let Some(data) = vault.issued().await?
-            && (!is_for_hub || HubAddress::in_secret(&data).is_ok_and(|hub| hub.is_same_hub(&self.address)))
+        if let Some(mut data) = vault.issued().await?
+            && let Ok(hub) = is_for_hub.then(|| HubAddress::in_secret(&data)).transpose()
+            && hub.as_ref().is_none_or(|hub| hub.is_same_hub(&self.address))
             && let Some(stored) = data.get("tls.crt").and_then(|pem| Certificate::read(pem.0.clone()).ok())
             && stored.subject == subject
             && Timestamp::now() < stored.renewal_time()
         {
+            if hub.is_some_and(|hub| !hub.has_same_proxy(&self.address)) {
+                data.extend(secret_data([("kubeconfig", self.address.mounted_kubeconfig()?)]));
+                vault.store(data).await?;
+            }
             return Ok(Some(stored.valid_until));
         }
         let (key, _) = vault.pending_key(Default::default()).await?;

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use hub_core::conditions::shorten;
 use kube_cel::KubeCelExt;
-use kube_cel::cel::common::ast::{CallExpr, EntryExpr, Expr, IdedExpr, LiteralValue, operators};
 use kube_cel::cel::objects::Key;
 use kube_cel::cel::parser::Parser;
-use kube_cel::cel::{Context, Value as Cel};
+use kube_cel::cel::{Context, ResolveResult, Value as Cel};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use super::rewrite;
 
 #[derive(Serialize, Deserialize)]
 pub struct Rule {
@@ -30,6 +31,10 @@ pub struct Ruling {
 pub fn evaluate(rule: &Rule, object: &Value) -> Result<Ruling, String> {
     let mut context = Context::default().with_all();
     context.add_function("hasConditions", has_conditions);
+    context.add_function("dyn", |value: Cel| -> ResolveResult { Ok(value) });
+    context.add_function(rewrite::SPELL_BOOLEAN, |value: Cel| -> ResolveResult {
+        Ok(if let Cel::Bool(boolean) = value { boolean.to_string().into() } else { value })
+    });
     context.add_variable_from_value("object", converted(object));
     let mut holds = true;
     for expression in &rule.expressions {
@@ -54,50 +59,8 @@ pub fn evaluate(rule: &Rule, object: &Value) -> Result<Ruling, String> {
 fn run(expression: &str, context: &Context) -> Result<Cel, String> {
     let parsed = Parser::new().enable_optional_syntax(true).parse(expression);
     let mut parsed = parsed.map_err(|error| shorten(format!("it does not compile: {error}")))?;
-    select_by_index(&mut parsed);
+    rewrite::correct(&mut parsed);
     context.resolve(&parsed).map_err(|error| shorten(format!("{error}, in {expression}")))
-}
-
-/// Turns each `a.b` into `a["b"]`. The interpreter indexes correctly, but its selection fails on a missing
-/// optional field, and gives `false` for a field of anything but a map.
-fn select_by_index(node: &mut IdedExpr) {
-    let id = node.id;
-    let call = |name: &str, target, args| IdedExpr {
-        id,
-        expr: Expr::Call(CallExpr { func_name: name.to_owned(), target, args }),
-    };
-    match &mut node.expr {
-        Expr::Select(select) => {
-            select_by_index(&mut select.operand);
-            let field =
-                IdedExpr { id, expr: Expr::Literal(LiteralValue::String(select.field.as_str().into())) };
-            let arguments = vec![std::mem::take(&mut *select.operand), field];
-            *node = match select.test {
-                true => {
-                    call("hasValue", Some(Box::new(call(operators::OPT_INDEX, None, arguments))), Vec::new())
-                }
-                false => call(operators::INDEX, None, arguments),
-            };
-        }
-        Expr::Call(called) => {
-            if called.func_name == operators::OPT_SELECT {
-                operators::OPT_INDEX.clone_into(&mut called.func_name);
-            }
-            called.target.as_deref_mut().into_iter().chain(&mut called.args).for_each(select_by_index);
-        }
-        Expr::Comprehension(each) => {
-            [&mut each.iter_range, &mut each.loop_step].into_iter().for_each(select_by_index)
-        }
-        Expr::List(list) => list.elements.iter_mut().for_each(select_by_index),
-        Expr::Map(map) => {
-            for entry in &mut map.entries {
-                if let EntryExpr::MapEntry(entry) = &mut entry.expr {
-                    [&mut entry.key, &mut entry.value].into_iter().for_each(select_by_index);
-                }
-            }
-        }
-        Expr::Ident(_) | Expr::Literal(_) | Expr::Struct(_) | Expr::Unspecified => {}
-    }
 }
 
 fn has_conditions(status: Cel) -> bool {
@@ -151,6 +114,8 @@ mod tests {
             "object.?status.?phase.orValue('none') == 'none'",
             "object.?missing.?deeper.orValue(0) == 0",
             "object.?missing.deeper.orValue(0) == 0 && object.?spec.replicas.orValue(0) == 2",
+            "[{}, {'a': 1}].exists(x, x.a == 1) && ![{}, {'a': 1}].all(x, x.a == 2)",
+            "string(true) + string(dyn(1)) == 'true1'",
             "has(object.?spec.replicas) && !has(object.?missing.replicas)",
             "object.status.conditions.map(c, c.?status.orValue('?')) == ['True', '?']",
             "object.status.conditions.all(c, c.type != '') && object.spec.ports.exists_one(p, p < 100)",
@@ -186,6 +151,7 @@ mod tests {
             ("1 +", "compile"),
             ("object.nothing", "nothing"),
             ("1", "not a boolean"),
+            ("[{}, {'a': 2}].exists(x, x.a == 1)", "No such key"),
             ("object.spec.replicas.x", "replicas.x"),
         ] {
             assert!(ruling(&[expression], "").unwrap_err().contains(cause), "{expression}");

@@ -6,6 +6,7 @@
 mod cel;
 mod child;
 mod jq;
+mod rewrite;
 
 use std::collections::HashMap;
 use std::os::unix::process::ExitStatusExt;
@@ -28,6 +29,8 @@ const DEADLINE: Duration = Duration::from_secs(30);
 const LONGEST_ANSWER: u64 = 1 << 20;
 /// How long an expression that broke the limits is not tried again on the same object.
 const BANNED_FOR: Duration = Duration::from_secs(300);
+/// On how many objects it may do so before it is tried on none, since each try holds up its work.
+const STRIKES: usize = 3;
 
 #[derive(Serialize, Deserialize)]
 enum Question {
@@ -46,7 +49,8 @@ pub enum Failure {
 pub struct Evaluator {
     /// Bounds the memory of all children together.
     turns: Semaphore,
-    banned: Mutex<HashMap<String, Instant>>,
+    /// By the hashes of the question and of the object's name.
+    banned: Mutex<HashMap<[String; 2], Instant>>,
 }
 
 impl Default for Evaluator {
@@ -65,11 +69,20 @@ impl Evaluator {
         self.ask(&Question::JqPaths(expressions), object).await
     }
 
+    fn is_banned(&self, case: &[String; 2]) -> bool {
+        let mut banned = self.banned.lock();
+        banned.retain(|_, since| since.elapsed() < BANNED_FOR);
+        banned.contains_key(case)
+            || banned.keys().filter(|[question, _]| *question == case[0]).count() >= STRIKES
+    }
+
     async fn ask<T: DeserializeOwned>(&self, question: &Question, object: &Value) -> Result<T, Failure> {
         let metadata = &object["metadata"];
-        let case = hash::of_json(&(question, &object["kind"], &metadata["namespace"], &metadata["name"]));
-        self.banned.lock().retain(|_, since| since.elapsed() < BANNED_FOR);
-        if !self.banned.lock().contains_key(&case) {
+        let case = [
+            hash::of_json(question),
+            hash::of_json(&[&object["kind"], &metadata["namespace"], &metadata["name"]]),
+        ];
+        if !self.is_banned(&case) {
             let _turn = self.turns.acquire().await;
             let answer = tokio::time::timeout(DEADLINE, run_child(question, object)).await;
             let answer = answer.map_err(std::io::Error::from).flatten();

@@ -1,5 +1,6 @@
 //! The agent's credentials, in the Secret and the form that a stock agent uses. This is a stored format.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, bail};
@@ -53,9 +54,23 @@ impl HubAddress {
     }
 
     pub fn is_same_hub(&self, other: &Self) -> bool {
-        let identity =
-            |hub: &Self| (hub.cluster.server.clone(), hub.cluster.certificate_authority_data.clone());
-        identity(self) == identity(other)
+        (&self.cluster.server, self.authorities()) == (&other.cluster.server, other.authorities())
+    }
+
+    pub fn has_same_proxy(&self, other: &Self) -> bool {
+        self.cluster.proxy_url == other.cluster.proxy_url
+    }
+
+    /// As DER, since tools differ in how they write the same bundle.
+    fn authorities(&self) -> BTreeSet<Vec<u8>> {
+        let bundle = STANDARD
+            .decode(self.cluster.certificate_authority_data.as_deref().unwrap_or_default())
+            .unwrap_or_default();
+        let blocks = pem::parse_many(&bundle).ok().filter(|blocks| !blocks.is_empty());
+        blocks.map_or_else(
+            || [bundle].into(),
+            |blocks| blocks.into_iter().map(pem::Pem::into_contents).collect(),
+        )
     }
 
     /// The hub that the kubeconfig in a Secret names.
@@ -204,5 +219,18 @@ mod tests {
         let due = certificate.renewal_time().to_string();
         assert!(("2020-01-16".."2020-01-17T01").contains(&due.as_str()), "{due}");
         assert!(certificate.has_expired());
+    }
+
+    #[test]
+    fn a_bundle_that_is_only_written_differently_is_the_same_hub() {
+        let block = |byte| pem::encode(&pem::Pem::new("CERTIFICATE", [byte]));
+        let trusting = |bundle: String| {
+            let mut trusting = hub("https://hub.example");
+            trusting.cluster.certificate_authority_data = Some(STANDARD.encode(bundle));
+            trusting
+        };
+        let original = trusting(block(1) + &block(2));
+        assert!(original.is_same_hub(&trusting(format!("# ours\n{}{}", block(2), block(1).trim()))));
+        assert!(!original.is_same_hub(&trusting(block(1))));
     }
 }

@@ -96,6 +96,11 @@ impl Identity {
         if let Some(credentials) = self.usable().await? {
             return Ok(credentials);
         }
+        ensure!(
+            !membership::is_reserved_name(&self.flags.cluster_name),
+            "the name {} is reserved",
+            self.flags.cluster_name
+        );
         // A file that is unusable from the start is a mistake to stop for.
         self.bootstrap()?;
         let request = self.pending_request(None).await?;

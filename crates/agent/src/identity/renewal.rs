@@ -2,17 +2,20 @@
 
 use std::time::{Duration, Instant};
 
+use anyhow::anyhow;
 use hub_core::api::cluster::CERTIFICATE_ROTATED;
 use hub_core::conditions::Condition;
 use hub_core::{Client, StartOver, Timestamp, config_from};
 use tokio::sync::watch::Sender;
 
-use super::{Credentials, Identity, POLL, warn_once};
+use super::{Credentials, HubAddress, Identity, POLL, warn_once};
 
 /// How often the clock, the Secret and the bootstrap file are looked at.
 const CHECK_PERIOD: Duration = Duration::from_secs(5);
 /// A signer that issues nearly expired certificates must not be asked in a tight loop.
 const LEAST_GAP: Duration = Duration::from_secs(60);
+/// A hub that answers 401 for longer has been rebuilt with another CA for clients.
+const REJECTION_TOLERATED: Duration = Duration::from_secs(10);
 
 pub fn rotated(valid_until: Timestamp) -> Condition {
     let message = format!("the certificate is valid until {valid_until}");
@@ -24,8 +27,8 @@ pub fn rotation_failed(error: &anyhow::Error) -> Condition {
 }
 
 impl Identity {
-    /// Renews the certificate when it is due or its Secret is lost, and asks to join again once it has
-    /// expired. Ends only if the bootstrap kubeconfig names another hub. `news` gets the cluster's condition.
+    /// Renews the certificate when it is due, and asks to join again once the hub no longer takes it. Ends
+    /// only if the bootstrap kubeconfig names another hub or proxy. `news` gets the cluster's condition.
     pub async fn keep_fresh(
         self,
         hub: Client,
@@ -34,25 +37,27 @@ impl Identity {
     ) -> anyhow::Result<()> {
         let (mut backoff, mut said, mut renewed_at) = (POLL, String::new(), None::<Instant>);
         loop {
-            if self.bootstrap().is_ok_and(|(_, named)| !named.is_same_hub(&current.hub)) {
-                return Err(StartOver("the bootstrap kubeconfig names another hub").into());
+            let is_same =
+                |named: &HubAddress| named.is_same_hub(&current.hub) && named.has_same_proxy(&current.hub);
+            if self.bootstrap().is_ok_and(|(_, named)| !is_same(&named)) {
+                return Err(StartOver("the bootstrap kubeconfig names another hub or proxy").into());
             }
-            let stored = self.usable().await;
-            let is_due = Timestamp::now() >= current.certificate.renewal_time()
-                || stored.as_ref().is_ok_and(Option::is_none);
-            let outcome = match stored {
-                // Another replica has renewed while this one stood by.
-                Ok(Some(newer)) if newer.certificate.valid_until > current.certificate.valid_until => {
-                    Ok(Some(newer))
-                }
+            let is_void = current.certificate.has_expired() || hub.rejected_for() >= REJECTION_TOLERATED;
+            let is_due = is_void || Timestamp::now() >= current.certificate.renewal_time();
+            let outcome = match self.match_secret(&current).await {
+                Ok(Some(newer)) => Ok(Some(newer)),
                 _ if is_due && renewed_at.is_none_or(|at| at.elapsed() >= LEAST_GAP) => {
-                    self.ask_again(&hub, &current).await
+                    self.ask_again(&hub, &current, is_void).await
                 }
-                _ => {
+                kept => {
+                    kept.err().into_iter().for_each(|error| {
+                        warn_once(&mut said, "cannot check the stored credentials", &error)
+                    });
                     tokio::time::sleep(CHECK_PERIOD).await;
                     continue;
                 }
             };
+            let asking = "the hub no longer takes the certificate, so the agent is asking to join again";
             match outcome {
                 Ok(Some(renewed)) => {
                     hub.reconfigure(config_from(renewed.kubeconfig()?).await?)?;
@@ -60,15 +65,19 @@ impl Identity {
                     (current, backoff, renewed_at) = (renewed, POLL, Some(Instant::now()));
                     said.clear();
                 }
-                Ok(None) if current.certificate.has_expired() => {
-                    let advice = anyhow::anyhow!(
-                        "see `hubctl accept {} --dry-run` on the hub",
-                        self.flags.cluster_name
-                    );
+                Ok(None) if is_void => {
                     warn_once(
                         &mut said,
-                        "the certificate has expired, so the agent is asking to join again",
-                        &advice,
+                        asking,
+                        &anyhow!("run `hubctl accept {}` on the hub", self.flags.cluster_name),
+                    );
+                }
+                Err(error) if is_void => {
+                    let path = self.flags.bootstrap_kubeconfig.display();
+                    warn_once(
+                        &mut said,
+                        asking,
+                        &error.context(format!("that takes a valid `hubctl token` in {path}")),
                     );
                 }
                 Ok(None) => said.clear(),
@@ -81,9 +90,28 @@ impl Identity {
         }
     }
 
-    async fn ask_again(&self, hub: &Client, current: &Credentials) -> anyhow::Result<Option<Credentials>> {
+    /// Returns the stored credentials if another replica has renewed them. Writes those in hand if the Secret is
+    /// lost or out of date, or a restart would have to join again.
+    async fn match_secret(&self, current: &Credentials) -> anyhow::Result<Option<Credentials>> {
+        let data = self.vault.issued().await?.unwrap_or_default();
+        let stored = self.judge(&data).ok();
+        let is_intact = stored.is_some()
+            && HubAddress::in_secret(&data).is_ok_and(|hub| hub.has_same_proxy(&current.hub));
+        let newer = stored.filter(|stored| stored.certificate.valid_until > current.certificate.valid_until);
+        if !is_intact && newer.is_none() && !current.certificate.has_expired() {
+            self.vault.store(current.to_secret()?).await?;
+        }
+        Ok(newer)
+    }
+
+    async fn ask_again(
+        &self,
+        hub: &Client,
+        current: &Credentials,
+        is_void: bool,
+    ) -> anyhow::Result<Option<Credentials>> {
         let request = self.pending_request(Some(&current.agent)).await?;
-        if current.certificate.has_expired() {
+        if is_void {
             return self.ask_to_join(&request).await;
         }
         self.store(current.hub.clone(), &request, request.poll(hub).await?).await

@@ -128,7 +128,8 @@ impl Applier {
         let writes = task.strategy.type_ != UpdateType::ReadOnly && !past.is_frozen;
         let untouched = known.is_some()
             && live.as_ref().is_some_and(|(_, body)| self.tracker.is_as_applied(id, fingerprint(body)));
-        if writes && live.as_ref().is_some_and(|(object, _)| object.is_deleting()) {
+        let is_going = writes && live.as_ref().is_some_and(|(object, _)| object.is_deleting());
+        if is_going {
             outcome =
                 Outcome::failed("it is being deleted on the member, and is created again once it is gone");
         } else if writes && !untouched {
@@ -157,6 +158,10 @@ impl Applier {
             }
         }
         self.observe(task, live.as_ref(), &mut outcome).await;
+        // It has run to its end, and is being cleaned up.
+        if is_going && outcome.completion().is_some() && (known.is_some() || past.was_applied) {
+            outcome.failure = None;
+        }
         outcome.keep_completion(past);
         if outcome.failure.is_none() {
             memory.insert(
@@ -187,7 +192,7 @@ impl Applier {
             &task.body,
         )
         .await?;
-        let digest = write::digest(task, &ignored);
+        let digest = write::digest(id, task, &ignored);
         let is_repair = is_known
             || past.was_applied
             || digest.as_ref().is_some_and(|digest| past.digests.contains(digest));

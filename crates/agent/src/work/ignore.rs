@@ -109,7 +109,14 @@ fn names_the_object(path: &Path) -> bool {
 }
 
 /// The manifest, in which each of `paths` is as in `owned`, or is left out if it is not in there.
-pub fn yielded<'a>(manifest: &Value, paths: impl Iterator<Item = &'a Path>, owned: &Value) -> Value {
+///
+/// A list or a map that the server does not merge changes owners as a whole, and is sent as a whole. So where the
+/// agent has lost what a field is in, the field is as in `live`.
+pub fn yielded<'a>(
+    manifest: &Value,
+    paths: impl Iterator<Item = &'a Path>,
+    [owned, live]: [&Value; 2],
+) -> Value {
     let mut paths: Vec<_> = paths.collect();
     paths.sort_unstable();
     paths.dedup();
@@ -121,7 +128,8 @@ pub fn yielded<'a>(manifest: &Value, paths: impl Iterator<Item = &'a Path>, owne
             Step::Key(key) => part.get_mut(key),
             Step::Index(at) => part.get_mut(at),
         });
-        match (parent, last, counterpart(manifest, owned, path).cloned()) {
+        let source = if counterpart(manifest, owned, outer).is_some() { owned } else { live };
+        match (parent, last, counterpart(manifest, source, path).cloned()) {
             (Some(Value::Object(fields)), Step::Key(key), Some(live)) => fields.insert(key.clone(), live),
             (Some(Value::Object(fields)), Step::Key(key), None) => fields.remove(key),
             (Some(Value::Array(items)), Step::Index(at), live) if *at < items.len() => {
@@ -134,7 +142,7 @@ pub fn yielded<'a>(manifest: &Value, paths: impl Iterator<Item = &'a Path>, owne
 }
 
 /// The field of `other` that `path` is in `manifest`. The member may have added items to a list, or moved them.
-fn counterpart<'a>(mut manifest: &Value, mut other: &'a Value, path: &Path) -> Option<&'a Value> {
+fn counterpart<'a>(mut manifest: &Value, mut other: &'a Value, path: &[Step]) -> Option<&'a Value> {
     for step in path {
         (manifest, other) = match step {
             Step::Key(key) => (manifest.get(key)?, other.get(key)?),
@@ -168,7 +176,7 @@ mod tests {
 
     fn sent(rule: Value, owned: Value) -> Value {
         let paths = by_path_or_pointer(&serde_json::from_value(rule).unwrap(), &manifest()).unwrap();
-        yielded(&manifest(), paths.iter(), &owned)["spec"].take()
+        yielded(&manifest(), paths.iter(), [&owned; 2])["spec"].take()
     }
 
     #[test]
@@ -194,5 +202,12 @@ mod tests {
         assert_eq!(path(json!(["spec", "containers", -1])).unwrap().unwrap().last(), Some(&Step::Index(1)));
         assert_eq!(path(json!(["spec", "volumes", 0])), Ok(None));
         assert!(path(json!(["spec", "containers", {"start": 0}])).is_err());
+    }
+
+    #[test]
+    fn a_field_of_a_list_that_the_member_has_taken_whole_keeps_the_members_value() {
+        let routes = |weight| json!({"spec": {"routes": [{"host": "a", "weight": weight}]}});
+        let path = from_jq(json!(["spec", "routes", 0, "weight"]).as_array().unwrap(), &routes(1)).unwrap();
+        assert_eq!(yielded(&routes(1), path.iter(), [&json!({"spec": {}}), &routes(9)]), routes(9));
     }
 }

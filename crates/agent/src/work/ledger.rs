@@ -11,6 +11,8 @@ use hub_core::conditions::Stamp;
 use hub_core::{Cache, Cached, Collection, Key, Meta, Object, Record, Refusal, Result, Timestamp};
 use serde_json::{Value, json};
 
+use super::takeover;
+
 /// The work's UID and the generation that was last applied, as `uid/generation`.
 const LINEAGE_ANNOTATION: &str = "fleethub.dev/applied-work";
 /// Since when the hub has not had the work.
@@ -29,6 +31,7 @@ pub struct StoredRecord {
     lineage: Option<String>,
     digests: String,
     is_orphaned: bool,
+    is_foreign: bool,
     pub is_evictable: bool,
 }
 
@@ -45,6 +48,7 @@ impl Record for StoredRecord {
         Ok(Self {
             spec: spec.unwrap_or_default(),
             status,
+            is_foreign: lineage.is_none() || !takeover::authors(object).0.is_empty(),
             lineage,
             digests: object.annotation(DIGESTS_ANNOTATION).unwrap_or_default().to_owned(),
             is_evictable: object.annotation(EVICTABLE_ANNOTATION).is_some(),
@@ -58,6 +62,8 @@ pub struct OpenRecord {
     pub meta: Meta,
     pub entries: Vec<AppliedResource>,
     pub digests: Vec<Box<str>>,
+    /// Whether another agent has written `entries`.
+    pub is_foreign: bool,
     /// Kept only while an eviction is under way.
     pub eviction_start: Option<Stamp>,
     stored: AppliedManifestWorkStatus,
@@ -65,14 +71,19 @@ pub struct OpenRecord {
 
 impl OpenRecord {
     fn new(cached: &Cached<StoredRecord>) -> Result<Self> {
-        let StoredRecord { status, digests, .. } = cached.record()?;
+        let StoredRecord { status, digests, is_foreign, .. } = cached.record()?;
         Ok(Self {
             meta: cached.meta.clone(),
             entries: status.applied_resources.clone(),
             digests: digests.split_whitespace().map(Box::from).collect(),
+            is_foreign: *is_foreign,
             eviction_start: None,
             stored: status.clone(),
         })
+    }
+
+    pub fn has_created(&self, id: &ResourceIdentifier) -> bool {
+        self.entries.iter().any(|entry| entry.id == *id && !entry.uid.is_empty())
     }
 
     /// Lists an object. An empty `uid` says that it is about to be created.
@@ -134,6 +145,7 @@ impl Ledger {
             meta: self.records.create(None, &record).await?,
             entries: Vec::new(),
             digests: Vec::new(),
+            is_foreign: false,
             eviction_start: None,
             stored: Default::default(),
         })
@@ -150,6 +162,17 @@ impl Ledger {
 
     async fn annotate(&self, record: &Meta, annotations: Value) -> Result<Meta> {
         self.records.merge(record, json!({"metadata": {"annotations": annotations}})).await
+    }
+
+    /// Marks a record that was another agent's as this one's. What that agent applied meanwhile is not known.
+    pub async fn sign(&self, record: &mut OpenRecord, work: &Meta) -> Result<()> {
+        let Some(live) = self.records.live().get(&record.meta.key).await? else { return Ok(()) };
+        let lineage = live.annotation(LINEAGE_ANNOTATION).map_or_else(|| lineage(work), str::to_owned);
+        let annotations = json!({LINEAGE_ANNOTATION: lineage, DIGESTS_ANNOTATION: null});
+        let metadata = json!({"annotations": annotations, "managedFields": takeover::authors(&live).1});
+        record.meta = self.records.merge(&record.meta, json!({"metadata": metadata})).await?;
+        (record.is_foreign, record.digests) = (false, Vec::new());
+        Ok(())
     }
 
     pub async fn spare_from_eviction(&self, record: &Meta) -> Result<()> {

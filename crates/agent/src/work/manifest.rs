@@ -70,6 +70,11 @@ impl Task {
         self.rules.iter().any(|rule| rule.condition == COMPLETE)
     }
 
+    /// Whether it is to run once, and the member removes it by itself afterwards.
+    pub fn deletes_itself(&self) -> bool {
+        self.can_complete() && self.body["spec"]["ttlSecondsAfterFinished"].is_number()
+    }
+
     /// Whether the object goes on the record, from where it can be deleted. An executor has not had to show
     /// that right for an orphaned one.
     pub fn is_recorded(&self) -> bool {

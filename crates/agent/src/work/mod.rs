@@ -19,6 +19,7 @@ mod reconcile;
 mod remove;
 mod rules;
 mod status;
+mod takeover;
 mod tracker;
 mod update;
 mod write;

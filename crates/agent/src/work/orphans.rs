@@ -28,7 +28,7 @@ impl Applier {
         if record.meta != cached.meta || !self.hub_lacks(work).await? {
             return Ok(Next::Idle);
         }
-        let grace = self.evict_after.filter(|_| stored.is_evictable);
+        let grace = self.evict_after.filter(|_| stored.is_evictable && !record.is_foreign);
         if self.ledger.mark_orphaned(&mut record).await? {
             let fate = grace.map_or("stay, unmanaged".to_owned(), |grace| {
                 format!("are evicted in {} s", grace.as_secs())

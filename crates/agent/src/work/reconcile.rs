@@ -13,7 +13,7 @@ use super::manifest::{self, Manifest, Task};
 use super::outcome::{Outcome, Past, Presence};
 use super::remove::Order;
 use super::status::{self, Finding};
-use super::{Applier, StoredWork};
+use super::{Applier, StoredWork, write};
 
 impl Reconciler for Applier {
     async fn reconcile(&self, key: &Key) -> Result<Next> {
@@ -96,6 +96,7 @@ impl Applier {
             self.abandon(&work.key, &mut record).await?;
             return Err(Error::NotYet("the work's record is being deleted".to_owned()));
         }
+        self.take_over(work, &mut record).await?;
         if lost {
             self.warn(
                 &record.meta,
@@ -125,8 +126,11 @@ impl Applier {
         for manifest in manifests {
             steps.push(match &manifest.task {
                 Ok(task) => {
-                    let past = stored.past(manifest, task, memory, &digests);
+                    let mut past = stored.past(manifest, task, memory, &digests);
                     let look = self.look(work, &manifest.id(), task, memory).await?;
+                    // It has probably finished and gone before its end was seen, and must not run twice.
+                    past.is_frozen |=
+                        look.is_missing() && task.deletes_itself() && record.has_created(&manifest.id());
                     if look.is_missing() && task.is_recorded() && !past.is_frozen {
                         record.note(manifest.id(), &manifest.meta.version, "");
                     }
@@ -154,9 +158,12 @@ impl Applier {
             });
         }
         self.ledger.save(record).await?;
-        self.ledger
-            .remember(record, outcomes.iter().filter_map(|outcome| outcome.digest.clone()).collect())
-            .await?;
+        // A passing failure must not make an old manifest count as new.
+        let kept = manifests.iter().zip(&outcomes).filter_map(|(manifest, outcome)| {
+            let earlier = || write::digest_of(&manifest.id(), &digests).filter(|_| outcome.failure.is_some());
+            outcome.digest.clone().or_else(earlier)
+        });
+        self.ledger.remember(record, kept.collect()).await?;
         Ok(outcomes)
     }
 
@@ -179,6 +186,7 @@ impl Applier {
     /// Fails, after saying why in the work's status, while anything is left.
     async fn empty_record(&self, work: &Meta, stored: &StoredWork, record: &mut OpenRecord) -> Result<()> {
         let spec = stored.spec()?;
+        self.take_over(work, record).await?;
         // Deleting a work that never ran here is no order about what an earlier one of its name applied.
         let order = if self.ledger.continues(work) { Order::Follow(work, &spec) } else { Order::Keep };
         let error = match self.let_go(&work.key, order, record, |_| true).await {

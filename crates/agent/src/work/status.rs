@@ -52,8 +52,13 @@ pub fn of(
         }
     };
     manifests.sort_by_key(|manifest| manifest.resource_meta.ordinal);
-    let mut conditions: Vec<_> =
-        own.into_iter().map(|condition| condition.at_generation(generation)).collect();
+    // Whatever is refused later, or the work would be applied again and its time to live start over.
+    let completion = conditions::find(&stored.conditions, COMPLETE).filter(|complete| complete.is_true());
+    let own = own
+        .into_iter()
+        .filter(|each| completion.is_none() || each.type_ != COMPLETE)
+        .chain(completion.cloned());
+    let mut conditions: Vec<_> = own.map(|condition| condition.at_generation(generation)).collect();
     conditions::keep_times(&mut conditions, &stored.conditions, now);
     let is_foreign = |old: &&Condition| {
         old.type_ != AVAILABLE
@@ -164,6 +169,11 @@ fn manifest_status(
     // Applied is dated anew with each generation, and the feedback with each change of its values.
     let mut times = Vec::new();
     if let Some(before) = earlier(stored, meta) {
+        // A manifest that cannot be read at the moment has no rules, and has still completed.
+        let completion = conditions::find(&before.conditions, COMPLETE).filter(|complete| complete.is_true());
+        conditions.extend(
+            completion.filter(|_| failure.is_some() && conditions::find(ruled, COMPLETE).is_none()).cloned(),
+        );
         times.extend(before.conditions.iter().cloned());
         times.retain(|old| match old.type_.as_str() {
             APPLIED => old.observed_generation == Some(generation),
@@ -245,5 +255,16 @@ mod tests {
             fresh.resource_status.manifests[0].conditions[0].last_transition_time,
             Timestamp::MAX.into()
         );
+    }
+
+    #[test]
+    fn completion_outlasts_a_later_refusal() {
+        let stored = first_status(&tried([ruled(COMPLETE, Truth::True)]));
+        let fresh = of(&tried([Outcome::failed("no longer served")]), &stored, 3, Timestamp::MAX);
+        assert_eq!(
+            conditions::find(&fresh.conditions, COMPLETE),
+            conditions::find(&stored.conditions, COMPLETE)
+        );
+        assert!(conditions::is_true(&fresh.resource_status.manifests[0].conditions, COMPLETE));
     }
 }

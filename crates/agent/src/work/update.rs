@@ -3,8 +3,9 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hub_core::{Collection, Key, Object, Result};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
+use super::manifest::Task;
 use crate::quantity::Amount;
 
 /// Kinds in which the server fills in fields that cannot be taken out again, such as a Job's selector.
@@ -18,11 +19,11 @@ pub async fn create(objects: &Collection, key: &Key, manifest: &Value) -> Result
 /// applied before.
 pub async fn update(
     objects: &Collection,
-    manifest: &Value,
+    task: &Task,
     (live, body): (&Object, &Value),
     is_repair: bool,
 ) -> Result<Option<Object>> {
-    let mut wanted = merged(manifest, body);
+    let mut wanted = merged(&task.body, body);
     let kind = (objects.kind().group.as_str(), objects.kind().kind.as_str());
     keep_filled_in(kind, &mut wanted, body);
     let is_in_place = is_subset(&wanted, body);
@@ -35,8 +36,11 @@ pub async fn update(
         written => return written.map(Some),
     };
     match kind {
-        ("", "Secret") if body["immutable"] == true || wanted["type"] != body["type"] => {
-            recreate(objects, manifest, live).await.map(Some)
+        // An executor that did not have to show the right to delete must not get it this way.
+        ("", "Secret")
+            if task.is_recorded() && (body["immutable"] == true || wanted["type"] != body["type"]) =>
+        {
+            recreate(objects, &task.body, live).await.map(Some)
         }
         // Nearly all of a pod is fixed, and admission has added to it.
         ("", "Pod") if !is_in_place && has_containers(&wanted, body) => {
@@ -144,7 +148,8 @@ fn covers(live: &Value, wanted: &Value, in_resources: bool) -> bool {
     match (wanted, live) {
         (Value::Null, _) => true,
         (Value::Object(fields), Value::Object(_) | Value::Null) => fields.iter().all(|(key, value)| {
-            key == "status" || covers(&live[key], value, in_resources || key == "resources")
+            (key == "status" && is_whole_object(fields))
+                || covers(&live[key], value, in_resources || key == "resources")
         }),
         (Value::Array(wanted), Value::Array(live)) => {
             wanted.len() == live.len()
@@ -157,6 +162,11 @@ fn covers(live: &Value, wanted: &Value, in_resources: bool) -> bool {
                 || in_resources && amount(wanted).is_some_and(|wanted| amount(live) == Some(wanted))
         }
     }
+}
+
+/// The manifest itself, or a template in it. Elsewhere `status` is a key like any other.
+fn is_whole_object(fields: &Map<String, Value>) -> bool {
+    fields.contains_key("metadata")
 }
 
 fn amount(quantity: &Value) -> Option<u128> {
@@ -214,5 +224,11 @@ mod tests {
             json!({"stringData": {"a": "ca"}}),
             json!({"type": "Opaque", "data": {"a": "Y2E="}}),
         );
+    }
+
+    #[test]
+    fn only_an_objects_own_status_is_not_compared() {
+        let object = |data, status| json!({"metadata": {}, "data": {"status": data}, "status": status});
+        assert!(is_subset(&object(1, 1), &object(1, 2)) && !is_subset(&object(1, 1), &object(2, 1)));
     }
 }

@@ -1,6 +1,6 @@
 //! How one manifest is written to the member, under each update strategy.
 
-use hub_core::api::work::{FIELD_MANAGER, ServerSideApply, UpdateType};
+use hub_core::api::work::{FIELD_MANAGER, ResourceIdentifier, ServerSideApply, UpdateType};
 use hub_core::{Collection, Error, Key, Object, Result, hash};
 use serde_json::{Value, json};
 
@@ -27,7 +27,7 @@ pub async fn write(
         (UpdateType::Update | UpdateType::CreateOnly, None) => {
             update::create(&objects, key, &task.body).await.map(Some)
         }
-        (UpdateType::Update, Some(live)) => update::update(&objects, &task.body, live, is_repair).await,
+        (UpdateType::Update, Some(live)) => update::update(&objects, task, live, is_repair).await,
         (UpdateType::ServerSideApply, _) => {
             let ServerSideApply { force, field_manager, .. } =
                 task.strategy.server_side_apply.clone().unwrap_or_default();
@@ -61,7 +61,7 @@ fn yielded(
     if paths.is_empty() && stock_hash.is_none() {
         return None;
     }
-    let mut body = ignore::yielded(manifest, paths.into_iter(), &ownership::owned_by(manager, live));
+    let mut body = ignore::yielded(manifest, paths.into_iter(), [&ownership::owned_by(manager, live), live]);
     let metadata = body["metadata"].as_object_mut()?;
     // Or a value that was changed since it was read would be set back.
     metadata.insert("resourceVersion".to_owned(), live["metadata"]["resourceVersion"].clone());
@@ -86,9 +86,20 @@ fn conflicts_only_with_itself(error: &Error, manager: &str) -> bool {
 
 /// Stands for what a manifest asks of an existing object, in the record. A Secret has none, since guesses at its
 /// values could be checked against it.
-pub fn digest(task: &Task, ignored: &Ignored) -> Option<Box<str>> {
-    let asked = || ignore::yielded(&task.body, ignored.once_present.iter(), &Value::Null);
-    (!task.is_secret()).then(|| format!("{:.12}", hash::of_json(&(asked(), task.strategy.type_))).into())
+pub fn digest(id: &ResourceIdentifier, task: &Task, ignored: &Ignored) -> Option<Box<str>> {
+    let asked = || ignore::yielded(&task.body, ignored.once_present.iter(), [&Value::Null; 2]);
+    (!task.is_secret())
+        .then(|| format!("{}{:.12}", prefix(id), hash::of_json(&(asked(), task.strategy.type_))).into())
+}
+
+/// The one among `digests` that is for this object.
+pub fn digest_of(id: &ResourceIdentifier, digests: &[Box<str>]) -> Option<Box<str>> {
+    let prefix = prefix(id);
+    digests.iter().find(|digest| digest.starts_with(&prefix)).cloned()
+}
+
+fn prefix(id: &ResourceIdentifier) -> String {
+    format!("{:.8}", hash::of_json(&[&id.group, &id.resource, &id.namespace, &id.name]))
 }
 
 /// The member's reason for refusing an object. For a Secret it names fields only, because the server's and
@@ -140,8 +151,8 @@ mod tests {
 
     #[test]
     fn digests_are_a_stored_format_and_a_secret_has_none() {
-        let of = |kind| digest(&task(kind), &Ignored::default());
-        assert_eq!(of(ApiResource::erase::<ConfigMap>(&())).as_deref(), Some("853f8c8bc572"));
+        let of = |kind| digest(&ResourceIdentifier::default(), &task(kind), &Ignored::default());
+        assert_eq!(of(ApiResource::erase::<ConfigMap>(&())).as_deref(), Some("695e6e3a853f8c8bc572"));
         assert_eq!(of(ApiResource::erase::<Secret>(&())), None);
     }
 }

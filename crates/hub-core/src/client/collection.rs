@@ -140,6 +140,12 @@ impl Collection {
         self.merge_at(self.path(&seen.key)?, seen, patch).await
     }
 
+    /// Like [`Self::merge`], for a patch that is right whatever has changed in the object since.
+    pub async fn merge_any_version(&self, seen: &Meta, mut patch: Value) -> Result<Object> {
+        patch["metadata"]["uid"] = json!(seen.uid);
+        self.call(Method::PATCH, self.path(&seen.key)?, "application/merge-patch+json", encode(&patch)?).await
+    }
+
     /// Sends a JSON merge patch to a subresource, such as a status that has other writers too.
     pub async fn merge_into(&self, seen: &Meta, subresource: &str, patch: Value) -> Result<Object> {
         self.merge_at(format!("{}/{subresource}", self.path(&seen.key)?), seen, patch).await

@@ -7,16 +7,16 @@ mod scope;
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use http::{Method, Request, Response};
+use http::{Method, Request, Response, StatusCode};
 use k8s_openapi::api::authorization::v1::SubjectAccessReview;
 use kube::client::Body;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::core::ApiResource;
 use kube::{Config, Resource};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tower::BoxError;
@@ -96,6 +96,7 @@ struct Wire {
     program: String,
     transport: RwLock<kube::Client>,
     limits: Option<(Limiter, Rules)>,
+    rejected_since: Mutex<Option<Instant>>,
 }
 
 impl Client {
@@ -109,6 +110,7 @@ impl Client {
             program: program.to_owned(),
             transport: RwLock::new(transport(config, program)?),
             limits: rules.map(|rules| (Limiter::new(rules.qps, rules.burst), rules)),
+            rejected_since: Mutex::default(),
         });
         let service = {
             let wire = wire.clone();
@@ -137,7 +139,13 @@ impl Client {
     /// Switches to new credentials. Running watches take them up when they next connect.
     pub fn reconfigure(&self, config: Config) -> anyhow::Result<()> {
         *self.wire.transport.write() = transport(config, &self.wire.program)?;
+        *self.wire.rejected_since.lock() = None;
         Ok(())
+    }
+
+    /// For how long every answer has been that the credentials are not valid.
+    pub fn rejected_for(&self) -> Duration {
+        self.wire.rejected_since.lock().map(|since| since.elapsed()).unwrap_or_default()
     }
 
     /// The objects of the kind `K`.
@@ -184,9 +192,13 @@ impl Wire {
         }
         let transport = self.transport.read().clone();
         let response = tokio::time::timeout(DEADLINE, transport.send(request)).await;
+        let status = response.as_ref().ok().and_then(|response| Some(response.as_ref().ok()?.status()));
+        {
+            let mut since = self.rejected_since.lock();
+            *since = (status == Some(StatusCode::UNAUTHORIZED)).then(|| since.unwrap_or_else(Instant::now));
+        }
         if let Some((_, rules)) = &self.limits {
-            let status = response.as_ref().ok().and_then(|response| Some(response.as_ref().ok()?.status()));
-            let code = status.as_ref().map_or("none", http::StatusCode::as_str);
+            let code = status.as_ref().map_or("none", StatusCode::as_str);
             rules.metrics.api_requests.with_label_values(&[method.as_str(), code]).inc();
         }
         Ok(response.map_err(|_| format!("no answer within {} s", DEADLINE.as_secs()))??)

@@ -132,7 +132,9 @@ impl Controller {
         let queue = &controller.queue;
         queue.0.started.store(true, Ordering::Relaxed);
         let mut running = JoinSet::new();
-        let resync_after = || (!resync.is_zero()).then(|| Instant::now() + resync);
+        // Spread, so that agents that started together do not report together.
+        let resync_after =
+            || (!resync.is_zero()).then(|| Instant::now() + resync.mul_f64(1.0 + fastrand::f64() / 4.0));
         let mut next_resync = resync_after();
         loop {
             while running.len() < workers

@@ -43,7 +43,7 @@ async fn accept(hub: &Hub, clusters: &Collection, name: &str, flags: &Flags) -> 
     let say = |line: &str| output::print(&format!("{name}: {line}"));
     let cluster = poll(flags.timeout, async || Ok(clusters.get(&Key::named(name)).await?)).await?;
     let cluster = cluster
-        .context("no cluster of that name has asked to join; `hubctl get clusters` lists those that have")?;
+        .context("no cluster of that name has asked to join; `hubctl get clusters` lists those that have. The agent of a removed cluster asks again only once its Secret hub-kubeconfig-secret is deleted while it is stopped")?;
     ensure!(!cluster.is_deleting(), "it is leaving the fleet");
 
     let (known, filed) = (Name::read(&hub.client, name).await?, requests::filed_for(hub, name).await?);
@@ -55,6 +55,9 @@ async fn accept(hub: &Hub, clusters: &Collection, name: &str, flags: &Flags) -> 
     let labels = output::labels(&cluster);
     if !labels.is_empty() {
         say(&format!("it has the labels {labels}"))?;
+    }
+    if known.has_namespace && !known.is_accepted && !known.has_joined {
+        say("the hub has a namespace of this name already, and its agent gets rights in there")?;
     }
     if flags.dry_run {
         return say("nothing was changed");

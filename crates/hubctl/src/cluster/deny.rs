@@ -4,10 +4,11 @@ use anyhow::Context;
 use csr::request;
 use hub_core::api::cluster::DENIED_ANNOTATION;
 use hub_core::conditions::Stamp;
-use hub_core::{Collection, Object, Timestamp};
+use hub_core::records::Cluster;
+use hub_core::{Collection, Object, Record, Timestamp};
 use serde_json::json;
 
-use super::{Names, edit, requests};
+use super::{Names, requests};
 use crate::{Hub, output};
 
 pub async fn run(hub: &Hub, names: Names) -> anyhow::Result<()> {
@@ -21,11 +22,14 @@ pub async fn run(hub: &Hub, names: Names) -> anyhow::Result<()> {
 async fn deny(hub: &Hub, clusters: &Collection, cluster: &Object) -> anyhow::Result<()> {
     let say = |line: &str| output::print(&format!("{}: {line}", cluster.name()));
     let stamp = json!({"annotations": {DENIED_ANNOTATION: Stamp::from(Timestamp::now())}});
-    let changed = edit(clusters, cluster, |object, live| {
-        let is_news = live.spec.hub_accepts_client || object.annotation(DENIED_ANNOTATION).is_none();
-        is_news.then(|| json!({"metadata": stamp, "spec": {"hubAcceptsClient": false}}))
-    });
-    say(if changed.await? { "denied; what it runs keeps running" } else { "was denied already" })?;
+    let is_news =
+        Cluster::read(cluster)?.spec.hub_accepts_client || cluster.annotation(DENIED_ANNOTATION).is_none();
+    if is_news {
+        // An agent that keeps writing its status must not be able to hold this off.
+        let patch = json!({"metadata": stamp, "spec": {"hubAcceptsClient": false}});
+        clusters.merge_any_version(&cluster.to_meta(), patch).await?;
+    }
+    say(if is_news { "denied; what it runs keeps running" } else { "was denied already" })?;
     for filed in requests::filed_for(hub, cluster.name()).await?.iter().filter(|filed| filed.awaits_person())
     {
         let denied = request::condition("Denied", "DeniedByHubctl", "denied with hubctl deny");

@@ -11,7 +11,7 @@ use hub_core::records::Cluster;
 use hub_core::{Collection, Object, Record, Scope, conditions, parse_duration};
 use serde_json::json;
 
-use super::{Names, edit};
+use super::Names;
 use crate::{Hub, output, poll};
 
 #[derive(Args)]
@@ -42,8 +42,14 @@ async fn begin(hub: &Hub, clusters: &Collection, cluster: &Object, force: bool) 
     let name = cluster.name();
     let fate = if force {
         let patch = json!({"metadata": {"annotations": {FORCE_REMOVAL_ANNOTATION: "true"}}});
-        edit(clusters, cluster, |_, _| Some(patch.clone())).await?;
-        "leaving by force; nothing is cleaned up on the member".to_owned()
+        clusters.merge_any_version(&cluster.to_meta(), patch).await?;
+        let caveat = match Cluster::read(cluster).is_ok_and(|cluster| cluster.has_our_agent) {
+            true => "",
+            false => {
+                ", but a stock agent that still runs evicts its workloads within about an hour, so stop it"
+            }
+        };
+        format!("leaving by force; nothing is cleaned up on the member{caveat}")
     } else {
         let works = hub.client.of::<ManifestWork>().remaining(&Scope::namespace(name)).await?;
         let by_hand = works.iter().filter(|work| work.label(PARENT_LABEL).is_none()).count();

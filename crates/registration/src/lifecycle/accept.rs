@@ -14,7 +14,11 @@ use crate::rbac;
 impl Lifecycle {
     pub async fn accept(&self, meta: &Meta, cluster: &Member) -> Result<()> {
         let name = &*meta.key.name;
-        if membership::is_reserved_name(name) || name == self.hub_namespace {
+        let was_accepted = conditions::is_true(&cluster.conditions, ACCEPTED);
+        let is_new = !was_accepted && !conditions::is_true(&cluster.conditions, JOINED);
+        if membership::is_shared_name(name)
+            || (is_new && (membership::is_reserved_name(name) || name == self.hub_namespace))
+        {
             let refusal = Refusal::new(
                 "ReservedName",
                 format!("the name {name} is reserved, so no cluster can have it"),
@@ -24,7 +28,6 @@ impl Lifecycle {
             return Err(refusal.into());
         }
         let meta = self.clusters.add_finalizers(meta, &CLUSTER_FINALIZERS).await?;
-        let was_accepted = conditions::is_true(&cluster.conditions, ACCEPTED);
         let provisioned = self.provision(&meta, was_accepted).await;
         let condition = match &provisioned {
             Ok(()) => Condition::new(ACCEPTED, true, "HubClusterAdminAccepted", "accepted by the hub"),
