@@ -121,12 +121,25 @@ spec:
                 - selected
                 type: object
               clusterResourceOverrideSnapshots:
-                description: The cluster-scoped override snapshots to apply.
+                description: The cluster-scoped override snapshots, in order.
                 items:
                   type: string
                 type: array
+              overrideLabels:
+                additionalProperties:
+                  type: string
+                description: >-
+                  The cluster's labels that they read. A change of these is rolled out like any
+                  other.
+                type: object
+              reportBackTo:
+                description: Where to mirror the status of the objects, if anywhere.
+                enum:
+                - OriginalResource
+                - WorkAPI
+                type: string
               resourceOverrideSnapshots:
-                description: The namespaced override snapshots to apply.
+                description: The namespaced override snapshots, in order.
                 items:
                   description: The name of a namespaced object.
                   properties:
@@ -424,6 +437,9 @@ spec:
                   - version
                   type: object
                 type: array
+              overrideHash:
+                description: A hash of the overrides that it is about.
+                type: string
               resourceSnapshotName:
                 description: The resource snapshot that this status is about.
                 type: string
@@ -541,12 +557,25 @@ spec:
                 - selected
                 type: object
               clusterResourceOverrideSnapshots:
-                description: The cluster-scoped override snapshots to apply.
+                description: The cluster-scoped override snapshots, in order.
                 items:
                   type: string
                 type: array
+              overrideLabels:
+                additionalProperties:
+                  type: string
+                description: >-
+                  The cluster's labels that they read. A change of these is rolled out like any
+                  other.
+                type: object
+              reportBackTo:
+                description: Where to mirror the status of the objects, if anywhere.
+                enum:
+                - OriginalResource
+                - WorkAPI
+                type: string
               resourceOverrideSnapshots:
-                description: The namespaced override snapshots to apply.
+                description: The namespaced override snapshots, in order.
                 items:
                   description: The name of a namespaced object.
                   properties:
@@ -844,6 +873,9 @@ spec:
                   - version
                   type: object
                 type: array
+              overrideHash:
+                description: A hash of the overrides that it is about.
+                type: string
               resourceSnapshotName:
                 description: The resource snapshot that this status is about.
                 type: string

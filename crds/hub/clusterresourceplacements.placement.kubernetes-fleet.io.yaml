@@ -47,6 +47,9 @@ spec:
         .status.conditions[?(@.type=="ClusterResourcePlacementAvailable")].observedGeneration
       name: Available-Gen
       type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -100,6 +103,7 @@ spec:
                                                 description: >-
                                                   operator represents a key's relationship to a set of values. Valid operators
                                                   are In, NotIn, Exists and DoesNotExist.
+                                                maxLength: 12
                                                 type: string
                                               values:
                                                 description: >-
@@ -113,6 +117,12 @@ spec:
                                             - key
                                             - operator
                                             type: object
+                                            x-kubernetes-validations:
+                                            - message: >-
+                                                In and NotIn need values, Exists and DoesNotExist take none, and there is no
+                                                other operator
+                                              rule: "size(self.?values.orValue([])) > 0 ? self.operator in ['In', 'NotIn'] : self.operator in ['Exists', 'DoesNotExist']"
+                                          maxItems: 100
                                           type: array
                                         matchLabels:
                                           additionalProperties:
@@ -129,26 +139,48 @@ spec:
                                       nullable: true
                                       properties:
                                         matchExpressions:
-                                          description: All must hold.
+                                          description: All must hold. A cluster that lacks a property meets no demand on it.
                                           items:
                                             description: A comparison of one property with a quantity.
                                             properties:
                                               name:
                                                 description: The property.
+                                                maxLength: 253
+                                                pattern: >-
+                                                  ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?(/[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)*$
                                                 type: string
+                                                x-kubernetes-validations:
+                                                - message: >-
+                                                    a resource's property goes on with total-, allocatable- or available-, and the
+                                                    resource
+                                                  rule: "!self.startsWith('resources.kubernetes-fleet.io/') || self.matches('^[^/]+/(total|allocatable|available)-.')"
                                               operator:
-                                                description: Gt, Ge, Eq, Ne, Lt or Le.
+                                                description: Greater, greater or equal, equal, not equal, less, and less or equal.
+                                                enum:
+                                                - Gt
+                                                - Ge
+                                                - Eq
+                                                - Ne
+                                                - Lt
+                                                - Le
                                                 type: string
                                               values:
                                                 description: Exactly one quantity.
                                                 items:
+                                                  maxLength: 40
                                                   type: string
+                                                maxItems: 1
+                                                minItems: 1
                                                 type: array
+                                                x-kubernetes-validations:
+                                                - message: must be a quantity, such as 5, 0.5 or 2Gi
+                                                  rule: self.all(value, isQuantity(value))
                                             required:
                                             - name
                                             - operator
                                             - values
                                             type: object
+                                          maxItems: 20
                                           type: array
                                       required:
                                       - matchExpressions
@@ -159,7 +191,15 @@ spec:
                                       properties:
                                         name:
                                           description: The property.
+                                          maxLength: 253
+                                          pattern: >-
+                                            ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?(/[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)*$
                                           type: string
+                                          x-kubernetes-validations:
+                                          - message: >-
+                                              a resource's property goes on with total-, allocatable- or available-, and the
+                                              resource
+                                            rule: "!self.startsWith('resources.kubernetes-fleet.io/') || self.matches('^[^/]+/(total|allocatable|available)-.')"
                                         sortOrder:
                                           description: Ascending favours small values, Descending large ones.
                                           enum:
@@ -181,6 +221,9 @@ spec:
                               - preference
                               - weight
                               type: object
+                              x-kubernetes-validations:
+                              - message: a preferred term takes no propertySelector
+                                rule: "!has(self.preference.propertySelector)"
                             maxItems: 100
                             type: array
                           requiredDuringSchedulingIgnoredDuringExecution:
@@ -214,6 +257,7 @@ spec:
                                                 description: >-
                                                   operator represents a key's relationship to a set of values. Valid operators
                                                   are In, NotIn, Exists and DoesNotExist.
+                                                maxLength: 12
                                                 type: string
                                               values:
                                                 description: >-
@@ -227,6 +271,12 @@ spec:
                                             - key
                                             - operator
                                             type: object
+                                            x-kubernetes-validations:
+                                            - message: >-
+                                                In and NotIn need values, Exists and DoesNotExist take none, and there is no
+                                                other operator
+                                              rule: "size(self.?values.orValue([])) > 0 ? self.operator in ['In', 'NotIn'] : self.operator in ['Exists', 'DoesNotExist']"
+                                          maxItems: 100
                                           type: array
                                         matchLabels:
                                           additionalProperties:
@@ -243,26 +293,48 @@ spec:
                                       nullable: true
                                       properties:
                                         matchExpressions:
-                                          description: All must hold.
+                                          description: All must hold. A cluster that lacks a property meets no demand on it.
                                           items:
                                             description: A comparison of one property with a quantity.
                                             properties:
                                               name:
                                                 description: The property.
+                                                maxLength: 253
+                                                pattern: >-
+                                                  ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?(/[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)*$
                                                 type: string
+                                                x-kubernetes-validations:
+                                                - message: >-
+                                                    a resource's property goes on with total-, allocatable- or available-, and the
+                                                    resource
+                                                  rule: "!self.startsWith('resources.kubernetes-fleet.io/') || self.matches('^[^/]+/(total|allocatable|available)-.')"
                                               operator:
-                                                description: Gt, Ge, Eq, Ne, Lt or Le.
+                                                description: Greater, greater or equal, equal, not equal, less, and less or equal.
+                                                enum:
+                                                - Gt
+                                                - Ge
+                                                - Eq
+                                                - Ne
+                                                - Lt
+                                                - Le
                                                 type: string
                                               values:
                                                 description: Exactly one quantity.
                                                 items:
+                                                  maxLength: 40
                                                   type: string
+                                                maxItems: 1
+                                                minItems: 1
                                                 type: array
+                                                x-kubernetes-validations:
+                                                - message: must be a quantity, such as 5, 0.5 or 2Gi
+                                                  rule: self.all(value, isQuantity(value))
                                             required:
                                             - name
                                             - operator
                                             - values
                                             type: object
+                                          maxItems: 20
                                           type: array
                                       required:
                                       - matchExpressions
@@ -273,7 +345,15 @@ spec:
                                       properties:
                                         name:
                                           description: The property.
+                                          maxLength: 253
+                                          pattern: >-
+                                            ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?(/[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)*$
                                           type: string
+                                          x-kubernetes-validations:
+                                          - message: >-
+                                              a resource's property goes on with total-, allocatable- or available-, and the
+                                              resource
+                                            rule: "!self.startsWith('resources.kubernetes-fleet.io/') || self.matches('^[^/]+/(total|allocatable|available)-.')"
                                         sortOrder:
                                           description: Ascending favours small values, Descending large ones.
                                           enum:
@@ -287,6 +367,11 @@ spec:
                                   type: object
                                 maxItems: 10
                                 type: array
+                                x-kubernetes-validations:
+                                - message: a required term takes no propertySorter
+                                  rule: self.all(term, !has(term.propertySorter))
+                                - message: the requirements on one property cannot all hold
+                                  rule: "self.all(term, !has(term.propertySelector) || term.propertySelector.matchExpressions.all(a, term.propertySelector.matchExpressions.all(b, a.name != b.name || !isQuantity(a.values[0]) || !isQuantity(b.values[0]) || (a.operator == 'Ne' ? quantity(a.values[0]).compareTo(quantity(b.values[0])) != 0 || b.operator != 'Eq' : a.operator.startsWith('L') || b.operator.startsWith('G') || b.operator == 'Ne' || quantity(a.values[0]).compareTo(quantity(b.values[0])) < (a.operator == 'Gt' || b.operator == 'Lt' ? 0 : 1)))))"
                             required:
                             - clusterSelectorTerms
                             type: object
@@ -328,12 +413,12 @@ spec:
                           description: NoSchedule stands for each effect that a cluster's taint can have.
                           enum:
                           - NoSchedule
-                          - null
-                          nullable: true
                           type: string
                         key:
                           description: The taint's key. Empty matches every taint.
                           maxLength: 316
+                          pattern: >-
+                            ^(([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                           type: string
                         operator:
                           default: Equal
@@ -344,7 +429,8 @@ spec:
                           type: string
                         value:
                           description: The taint's value, for Equal.
-                          maxLength: 1024
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                           type: string
                       type: object
                       x-kubernetes-validations:
@@ -354,6 +440,9 @@ spec:
                         rule: self.operator == 'Exists' || has(self.key) && size(self.key) > 0
                     maxItems: 100
                     type: array
+                    x-kubernetes-validations:
+                    - message: a toleration is listed twice
+                      rule: "self.all(a, self.exists_one(b, a.operator == b.operator && has(a.effect) == has(b.effect) && (has(a.key) ? a.key : '') == (has(b.key) ? b.key : '') && (has(a.value) ? a.value : '') == (has(b.value) ? b.value : '')))"
                   topologySpreadConstraints:
                     description: How evenly PickN spreads its choice over the values of cluster labels.
                     items:
@@ -380,6 +469,7 @@ spec:
                       required:
                       - topologyKey
                       type: object
+                    maxItems: 20
                     type: array
                 type: object
                 x-kubernetes-validations:
@@ -408,8 +498,10 @@ spec:
                   properties:
                     group:
                       description: The API group, empty for the core group.
+                      maxLength: 253
                       type: string
                     kind:
+                      maxLength: 63
                       type: string
                     labelSelector:
                       description: >-
@@ -434,6 +526,7 @@ spec:
                                 description: >-
                                   operator represents a key's relationship to a set of values. Valid operators
                                   are In, NotIn, Exists and DoesNotExist.
+                                maxLength: 12
                                 type: string
                               values:
                                 description: >-
@@ -447,6 +540,12 @@ spec:
                             - key
                             - operator
                             type: object
+                            x-kubernetes-validations:
+                            - message: >-
+                                In and NotIn need values, Exists and DoesNotExist take none, and there is no
+                                other operator
+                              rule: "size(self.?values.orValue([])) > 0 ? self.operator in ['In', 'NotIn'] : self.operator in ['Exists', 'DoesNotExist']"
+                          maxItems: 100
                           type: array
                         matchLabels:
                           additionalProperties:
@@ -470,6 +569,7 @@ spec:
                       - NamespaceWithResourceSelectors
                       type: string
                     version:
+                      maxLength: 63
                       type: string
                   required:
                   - group
@@ -482,6 +582,12 @@ spec:
                 maxItems: 100
                 minItems: 1
                 type: array
+                x-kubernetes-validations:
+                - message: NamespaceWithResourceSelectors goes with one Namespace selector, by name
+                  rule: >-
+                    self.filter(each, each.group == '' && each.kind == 'Namespace').all(each,
+                    each.selectionScope != 'NamespaceWithResourceSelectors' || each.?name.orValue('') !=
+                    '' && self.exists_one(other, other.group == '' && other.kind == 'Namespace'))
               revisionHistoryLimit:
                 default: 10
                 description: >-
@@ -570,8 +676,6 @@ spec:
                         enum:
                         - OriginalResource
                         - WorkAPI
-                        - null
-                        nullable: true
                         type: string
                       type:
                         default: Disabled
@@ -581,6 +685,9 @@ spec:
                         - Mirror
                         type: string
                     type: object
+                    x-kubernetes-validations:
+                    - message: Mirror needs a destination
+                      rule: self.type != 'Mirror' || has(self.destination)
                   rollingUpdate:
                     description: >-
                       The budgets of a rolling update. Percentages are of the wanted number of
@@ -634,12 +741,35 @@ spec:
               rule: has(self.policy) || !has(oldSelf.policy)
             - message: placementType cannot change, and no policy counts as PickAll
               rule: "(has(self.policy) ? self.policy.placementType : 'PickAll') == (has(oldSelf.policy) ? oldSelf.policy.placementType : 'PickAll')"
+            - message: tolerations can only be added
+              rule: "!has(oldSelf.policy) || !has(oldSelf.policy.tolerations) || oldSelf.policy.tolerations.all(a, has(self.policy) && has(self.policy.tolerations) && self.policy.tolerations.exists(b, a.operator == b.operator && has(a.effect) == has(b.effect) && (has(a.key) ? a.key : '') == (has(b.key) ? b.key : '') && (has(a.value) ? a.value : '') == (has(b.value) ? b.value : '')))"
+            - message: the strategy External cannot be changed back
+              rule: >-
+                oldSelf.?strategy.?type.orValue('') != 'External' ||
+                self.?strategy.?type.orValue('') == 'External'
+            - message: a status can be mirrored to the original object only from one cluster
+              rule: >-
+                self.?strategy.?reportBackStrategy.?type.orValue('') != 'Mirror' ||
+                self.strategy.reportBackStrategy.?destination.orValue('') != 'OriginalResource' ||
+                has(self.policy) && self.policy.placementType != 'PickAll' &&
+                self.policy.?numberOfClusters.orValue(0) + size(self.policy.?clusterNames.orValue([])) <= 1
+            - message: statusReportingScope cannot change
+              rule: self.statusReportingScope == oldSelf.statusReportingScope
+            - message: NamespaceAccessible needs exactly one Namespace selector, by name
+              rule: >-
+                self.statusReportingScope != 'NamespaceAccessible' ||
+                self.resourceSelectors.filter(each, each.group == '' && each.kind == 'Namespace').map(each,
+                each.?name.orValue('') != '') == [true]
           status:
+            default:
+              observedGeneration: -1
             description: How far the placement has come.
             nullable: true
             properties:
               conditions:
-                description: The stages in order, up to the first that not every cluster has passed.
+                description: >-
+                  The stages in order, up to the first that not every cluster has passed, and
+                  then Ready.
                 items:
                   description: One aspect of an object's state.
                   properties:
@@ -716,8 +846,14 @@ spec:
                     format: int64
                     type: integer
                 type: object
+              observedGeneration:
+                description: The generation that this is about.
+                format: int64
+                type: integer
               observedResourceIndex:
-                description: "The index of the newest resource snapshot: the revision being rolled out."
+                description: >-
+                  The revision being rolled out. Under External, the one that all clusters have,
+                  if there is one.
                 type: string
               placementStatuses:
                 description: >-
@@ -1056,7 +1192,7 @@ spec:
         title: ClusterResourcePlacement
         type: object
         x-kubernetes-validations:
-        - message: a placement's name has at most 63 characters
+        - message: the name has at most 63 characters
           rule: size(self.metadata.name) <= 63
     served: true
     storage: true
@@ -1093,6 +1229,9 @@ spec:
         .status.conditions[?(@.type=="ClusterResourcePlacementAvailable")].observedGeneration
       name: Available-Gen
       type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -1146,6 +1285,7 @@ spec:
                                                 description: >-
                                                   operator represents a key's relationship to a set of values. Valid operators
                                                   are In, NotIn, Exists and DoesNotExist.
+                                                maxLength: 12
                                                 type: string
                                               values:
                                                 description: >-
@@ -1159,6 +1299,12 @@ spec:
                                             - key
                                             - operator
                                             type: object
+                                            x-kubernetes-validations:
+                                            - message: >-
+                                                In and NotIn need values, Exists and DoesNotExist take none, and there is no
+                                                other operator
+                                              rule: "size(self.?values.orValue([])) > 0 ? self.operator in ['In', 'NotIn'] : self.operator in ['Exists', 'DoesNotExist']"
+                                          maxItems: 100
                                           type: array
                                         matchLabels:
                                           additionalProperties:
@@ -1175,26 +1321,48 @@ spec:
                                       nullable: true
                                       properties:
                                         matchExpressions:
-                                          description: All must hold.
+                                          description: All must hold. A cluster that lacks a property meets no demand on it.
                                           items:
                                             description: A comparison of one property with a quantity.
                                             properties:
                                               name:
                                                 description: The property.
+                                                maxLength: 253
+                                                pattern: >-
+                                                  ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?(/[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)*$
                                                 type: string
+                                                x-kubernetes-validations:
+                                                - message: >-
+                                                    a resource's property goes on with total-, allocatable- or available-, and the
+                                                    resource
+                                                  rule: "!self.startsWith('resources.kubernetes-fleet.io/') || self.matches('^[^/]+/(total|allocatable|available)-.')"
                                               operator:
-                                                description: Gt, Ge, Eq, Ne, Lt or Le.
+                                                description: Greater, greater or equal, equal, not equal, less, and less or equal.
+                                                enum:
+                                                - Gt
+                                                - Ge
+                                                - Eq
+                                                - Ne
+                                                - Lt
+                                                - Le
                                                 type: string
                                               values:
                                                 description: Exactly one quantity.
                                                 items:
+                                                  maxLength: 40
                                                   type: string
+                                                maxItems: 1
+                                                minItems: 1
                                                 type: array
+                                                x-kubernetes-validations:
+                                                - message: must be a quantity, such as 5, 0.5 or 2Gi
+                                                  rule: self.all(value, isQuantity(value))
                                             required:
                                             - name
                                             - operator
                                             - values
                                             type: object
+                                          maxItems: 20
                                           type: array
                                       required:
                                       - matchExpressions
@@ -1205,7 +1373,15 @@ spec:
                                       properties:
                                         name:
                                           description: The property.
+                                          maxLength: 253
+                                          pattern: >-
+                                            ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?(/[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)*$
                                           type: string
+                                          x-kubernetes-validations:
+                                          - message: >-
+                                              a resource's property goes on with total-, allocatable- or available-, and the
+                                              resource
+                                            rule: "!self.startsWith('resources.kubernetes-fleet.io/') || self.matches('^[^/]+/(total|allocatable|available)-.')"
                                         sortOrder:
                                           description: Ascending favours small values, Descending large ones.
                                           enum:
@@ -1227,6 +1403,9 @@ spec:
                               - preference
                               - weight
                               type: object
+                              x-kubernetes-validations:
+                              - message: a preferred term takes no propertySelector
+                                rule: "!has(self.preference.propertySelector)"
                             maxItems: 100
                             type: array
                           requiredDuringSchedulingIgnoredDuringExecution:
@@ -1260,6 +1439,7 @@ spec:
                                                 description: >-
                                                   operator represents a key's relationship to a set of values. Valid operators
                                                   are In, NotIn, Exists and DoesNotExist.
+                                                maxLength: 12
                                                 type: string
                                               values:
                                                 description: >-
@@ -1273,6 +1453,12 @@ spec:
                                             - key
                                             - operator
                                             type: object
+                                            x-kubernetes-validations:
+                                            - message: >-
+                                                In and NotIn need values, Exists and DoesNotExist take none, and there is no
+                                                other operator
+                                              rule: "size(self.?values.orValue([])) > 0 ? self.operator in ['In', 'NotIn'] : self.operator in ['Exists', 'DoesNotExist']"
+                                          maxItems: 100
                                           type: array
                                         matchLabels:
                                           additionalProperties:
@@ -1289,26 +1475,48 @@ spec:
                                       nullable: true
                                       properties:
                                         matchExpressions:
-                                          description: All must hold.
+                                          description: All must hold. A cluster that lacks a property meets no demand on it.
                                           items:
                                             description: A comparison of one property with a quantity.
                                             properties:
                                               name:
                                                 description: The property.
+                                                maxLength: 253
+                                                pattern: >-
+                                                  ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?(/[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)*$
                                                 type: string
+                                                x-kubernetes-validations:
+                                                - message: >-
+                                                    a resource's property goes on with total-, allocatable- or available-, and the
+                                                    resource
+                                                  rule: "!self.startsWith('resources.kubernetes-fleet.io/') || self.matches('^[^/]+/(total|allocatable|available)-.')"
                                               operator:
-                                                description: Gt, Ge, Eq, Ne, Lt or Le.
+                                                description: Greater, greater or equal, equal, not equal, less, and less or equal.
+                                                enum:
+                                                - Gt
+                                                - Ge
+                                                - Eq
+                                                - Ne
+                                                - Lt
+                                                - Le
                                                 type: string
                                               values:
                                                 description: Exactly one quantity.
                                                 items:
+                                                  maxLength: 40
                                                   type: string
+                                                maxItems: 1
+                                                minItems: 1
                                                 type: array
+                                                x-kubernetes-validations:
+                                                - message: must be a quantity, such as 5, 0.5 or 2Gi
+                                                  rule: self.all(value, isQuantity(value))
                                             required:
                                             - name
                                             - operator
                                             - values
                                             type: object
+                                          maxItems: 20
                                           type: array
                                       required:
                                       - matchExpressions
@@ -1319,7 +1527,15 @@ spec:
                                       properties:
                                         name:
                                           description: The property.
+                                          maxLength: 253
+                                          pattern: >-
+                                            ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?(/[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)*$
                                           type: string
+                                          x-kubernetes-validations:
+                                          - message: >-
+                                              a resource's property goes on with total-, allocatable- or available-, and the
+                                              resource
+                                            rule: "!self.startsWith('resources.kubernetes-fleet.io/') || self.matches('^[^/]+/(total|allocatable|available)-.')"
                                         sortOrder:
                                           description: Ascending favours small values, Descending large ones.
                                           enum:
@@ -1333,6 +1549,11 @@ spec:
                                   type: object
                                 maxItems: 10
                                 type: array
+                                x-kubernetes-validations:
+                                - message: a required term takes no propertySorter
+                                  rule: self.all(term, !has(term.propertySorter))
+                                - message: the requirements on one property cannot all hold
+                                  rule: "self.all(term, !has(term.propertySelector) || term.propertySelector.matchExpressions.all(a, term.propertySelector.matchExpressions.all(b, a.name != b.name || !isQuantity(a.values[0]) || !isQuantity(b.values[0]) || (a.operator == 'Ne' ? quantity(a.values[0]).compareTo(quantity(b.values[0])) != 0 || b.operator != 'Eq' : a.operator.startsWith('L') || b.operator.startsWith('G') || b.operator == 'Ne' || quantity(a.values[0]).compareTo(quantity(b.values[0])) < (a.operator == 'Gt' || b.operator == 'Lt' ? 0 : 1)))))"
                             required:
                             - clusterSelectorTerms
                             type: object
@@ -1374,12 +1595,12 @@ spec:
                           description: NoSchedule stands for each effect that a cluster's taint can have.
                           enum:
                           - NoSchedule
-                          - null
-                          nullable: true
                           type: string
                         key:
                           description: The taint's key. Empty matches every taint.
                           maxLength: 316
+                          pattern: >-
+                            ^(([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                           type: string
                         operator:
                           default: Equal
@@ -1390,7 +1611,8 @@ spec:
                           type: string
                         value:
                           description: The taint's value, for Equal.
-                          maxLength: 1024
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                           type: string
                       type: object
                       x-kubernetes-validations:
@@ -1400,6 +1622,9 @@ spec:
                         rule: self.operator == 'Exists' || has(self.key) && size(self.key) > 0
                     maxItems: 100
                     type: array
+                    x-kubernetes-validations:
+                    - message: a toleration is listed twice
+                      rule: "self.all(a, self.exists_one(b, a.operator == b.operator && has(a.effect) == has(b.effect) && (has(a.key) ? a.key : '') == (has(b.key) ? b.key : '') && (has(a.value) ? a.value : '') == (has(b.value) ? b.value : '')))"
                   topologySpreadConstraints:
                     description: How evenly PickN spreads its choice over the values of cluster labels.
                     items:
@@ -1426,6 +1651,7 @@ spec:
                       required:
                       - topologyKey
                       type: object
+                    maxItems: 20
                     type: array
                 type: object
                 x-kubernetes-validations:
@@ -1454,8 +1680,10 @@ spec:
                   properties:
                     group:
                       description: The API group, empty for the core group.
+                      maxLength: 253
                       type: string
                     kind:
+                      maxLength: 63
                       type: string
                     labelSelector:
                       description: >-
@@ -1480,6 +1708,7 @@ spec:
                                 description: >-
                                   operator represents a key's relationship to a set of values. Valid operators
                                   are In, NotIn, Exists and DoesNotExist.
+                                maxLength: 12
                                 type: string
                               values:
                                 description: >-
@@ -1493,6 +1722,12 @@ spec:
                             - key
                             - operator
                             type: object
+                            x-kubernetes-validations:
+                            - message: >-
+                                In and NotIn need values, Exists and DoesNotExist take none, and there is no
+                                other operator
+                              rule: "size(self.?values.orValue([])) > 0 ? self.operator in ['In', 'NotIn'] : self.operator in ['Exists', 'DoesNotExist']"
+                          maxItems: 100
                           type: array
                         matchLabels:
                           additionalProperties:
@@ -1516,6 +1751,7 @@ spec:
                       - NamespaceWithResourceSelectors
                       type: string
                     version:
+                      maxLength: 63
                       type: string
                   required:
                   - group
@@ -1528,6 +1764,12 @@ spec:
                 maxItems: 100
                 minItems: 1
                 type: array
+                x-kubernetes-validations:
+                - message: NamespaceWithResourceSelectors goes with one Namespace selector, by name
+                  rule: >-
+                    self.filter(each, each.group == '' && each.kind == 'Namespace').all(each,
+                    each.selectionScope != 'NamespaceWithResourceSelectors' || each.?name.orValue('') !=
+                    '' && self.exists_one(other, other.group == '' && other.kind == 'Namespace'))
               revisionHistoryLimit:
                 default: 10
                 description: >-
@@ -1616,8 +1858,6 @@ spec:
                         enum:
                         - OriginalResource
                         - WorkAPI
-                        - null
-                        nullable: true
                         type: string
                       type:
                         default: Disabled
@@ -1627,6 +1867,9 @@ spec:
                         - Mirror
                         type: string
                     type: object
+                    x-kubernetes-validations:
+                    - message: Mirror needs a destination
+                      rule: self.type != 'Mirror' || has(self.destination)
                   rollingUpdate:
                     description: >-
                       The budgets of a rolling update. Percentages are of the wanted number of
@@ -1680,12 +1923,35 @@ spec:
               rule: has(self.policy) || !has(oldSelf.policy)
             - message: placementType cannot change, and no policy counts as PickAll
               rule: "(has(self.policy) ? self.policy.placementType : 'PickAll') == (has(oldSelf.policy) ? oldSelf.policy.placementType : 'PickAll')"
+            - message: tolerations can only be added
+              rule: "!has(oldSelf.policy) || !has(oldSelf.policy.tolerations) || oldSelf.policy.tolerations.all(a, has(self.policy) && has(self.policy.tolerations) && self.policy.tolerations.exists(b, a.operator == b.operator && has(a.effect) == has(b.effect) && (has(a.key) ? a.key : '') == (has(b.key) ? b.key : '') && (has(a.value) ? a.value : '') == (has(b.value) ? b.value : '')))"
+            - message: the strategy External cannot be changed back
+              rule: >-
+                oldSelf.?strategy.?type.orValue('') != 'External' ||
+                self.?strategy.?type.orValue('') == 'External'
+            - message: a status can be mirrored to the original object only from one cluster
+              rule: >-
+                self.?strategy.?reportBackStrategy.?type.orValue('') != 'Mirror' ||
+                self.strategy.reportBackStrategy.?destination.orValue('') != 'OriginalResource' ||
+                has(self.policy) && self.policy.placementType != 'PickAll' &&
+                self.policy.?numberOfClusters.orValue(0) + size(self.policy.?clusterNames.orValue([])) <= 1
+            - message: statusReportingScope cannot change
+              rule: self.statusReportingScope == oldSelf.statusReportingScope
+            - message: NamespaceAccessible needs exactly one Namespace selector, by name
+              rule: >-
+                self.statusReportingScope != 'NamespaceAccessible' ||
+                self.resourceSelectors.filter(each, each.group == '' && each.kind == 'Namespace').map(each,
+                each.?name.orValue('') != '') == [true]
           status:
+            default:
+              observedGeneration: -1
             description: How far the placement has come.
             nullable: true
             properties:
               conditions:
-                description: The stages in order, up to the first that not every cluster has passed.
+                description: >-
+                  The stages in order, up to the first that not every cluster has passed, and
+                  then Ready.
                 items:
                   description: One aspect of an object's state.
                   properties:
@@ -1762,8 +2028,14 @@ spec:
                     format: int64
                     type: integer
                 type: object
+              observedGeneration:
+                description: The generation that this is about.
+                format: int64
+                type: integer
               observedResourceIndex:
-                description: "The index of the newest resource snapshot: the revision being rolled out."
+                description: >-
+                  The revision being rolled out. Under External, the one that all clusters have,
+                  if there is one.
                 type: string
               placementStatuses:
                 description: >-
@@ -2102,7 +2374,7 @@ spec:
         title: ClusterResourcePlacement
         type: object
         x-kubernetes-validations:
-        - message: a placement's name has at most 63 characters
+        - message: the name has at most 63 characters
           rule: size(self.metadata.name) <= 63
     served: true
     storage: false

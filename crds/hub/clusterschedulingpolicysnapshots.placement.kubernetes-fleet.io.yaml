@@ -97,26 +97,48 @@ spec:
                                       nullable: true
                                       properties:
                                         matchExpressions:
-                                          description: All must hold.
+                                          description: All must hold. A cluster that lacks a property meets no demand on it.
                                           items:
                                             description: A comparison of one property with a quantity.
                                             properties:
                                               name:
                                                 description: The property.
+                                                maxLength: 253
+                                                pattern: >-
+                                                  ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?(/[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)*$
                                                 type: string
+                                                x-kubernetes-validations:
+                                                - message: >-
+                                                    a resource's property goes on with total-, allocatable- or available-, and the
+                                                    resource
+                                                  rule: "!self.startsWith('resources.kubernetes-fleet.io/') || self.matches('^[^/]+/(total|allocatable|available)-.')"
                                               operator:
-                                                description: Gt, Ge, Eq, Ne, Lt or Le.
+                                                description: Greater, greater or equal, equal, not equal, less, and less or equal.
+                                                enum:
+                                                - Gt
+                                                - Ge
+                                                - Eq
+                                                - Ne
+                                                - Lt
+                                                - Le
                                                 type: string
                                               values:
                                                 description: Exactly one quantity.
                                                 items:
+                                                  maxLength: 40
                                                   type: string
+                                                maxItems: 1
+                                                minItems: 1
                                                 type: array
+                                                x-kubernetes-validations:
+                                                - message: must be a quantity, such as 5, 0.5 or 2Gi
+                                                  rule: self.all(value, isQuantity(value))
                                             required:
                                             - name
                                             - operator
                                             - values
                                             type: object
+                                          maxItems: 20
                                           type: array
                                       required:
                                       - matchExpressions
@@ -127,7 +149,15 @@ spec:
                                       properties:
                                         name:
                                           description: The property.
+                                          maxLength: 253
+                                          pattern: >-
+                                            ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?(/[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)*$
                                           type: string
+                                          x-kubernetes-validations:
+                                          - message: >-
+                                              a resource's property goes on with total-, allocatable- or available-, and the
+                                              resource
+                                            rule: "!self.startsWith('resources.kubernetes-fleet.io/') || self.matches('^[^/]+/(total|allocatable|available)-.')"
                                         sortOrder:
                                           description: Ascending favours small values, Descending large ones.
                                           enum:
@@ -149,6 +179,9 @@ spec:
                               - preference
                               - weight
                               type: object
+                              x-kubernetes-validations:
+                              - message: a preferred term takes no propertySelector
+                                rule: "!has(self.preference.propertySelector)"
                             maxItems: 100
                             type: array
                           requiredDuringSchedulingIgnoredDuringExecution:
@@ -211,26 +244,48 @@ spec:
                                       nullable: true
                                       properties:
                                         matchExpressions:
-                                          description: All must hold.
+                                          description: All must hold. A cluster that lacks a property meets no demand on it.
                                           items:
                                             description: A comparison of one property with a quantity.
                                             properties:
                                               name:
                                                 description: The property.
+                                                maxLength: 253
+                                                pattern: >-
+                                                  ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?(/[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)*$
                                                 type: string
+                                                x-kubernetes-validations:
+                                                - message: >-
+                                                    a resource's property goes on with total-, allocatable- or available-, and the
+                                                    resource
+                                                  rule: "!self.startsWith('resources.kubernetes-fleet.io/') || self.matches('^[^/]+/(total|allocatable|available)-.')"
                                               operator:
-                                                description: Gt, Ge, Eq, Ne, Lt or Le.
+                                                description: Greater, greater or equal, equal, not equal, less, and less or equal.
+                                                enum:
+                                                - Gt
+                                                - Ge
+                                                - Eq
+                                                - Ne
+                                                - Lt
+                                                - Le
                                                 type: string
                                               values:
                                                 description: Exactly one quantity.
                                                 items:
+                                                  maxLength: 40
                                                   type: string
+                                                maxItems: 1
+                                                minItems: 1
                                                 type: array
+                                                x-kubernetes-validations:
+                                                - message: must be a quantity, such as 5, 0.5 or 2Gi
+                                                  rule: self.all(value, isQuantity(value))
                                             required:
                                             - name
                                             - operator
                                             - values
                                             type: object
+                                          maxItems: 20
                                           type: array
                                       required:
                                       - matchExpressions
@@ -241,7 +296,15 @@ spec:
                                       properties:
                                         name:
                                           description: The property.
+                                          maxLength: 253
+                                          pattern: >-
+                                            ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?(/[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)*$
                                           type: string
+                                          x-kubernetes-validations:
+                                          - message: >-
+                                              a resource's property goes on with total-, allocatable- or available-, and the
+                                              resource
+                                            rule: "!self.startsWith('resources.kubernetes-fleet.io/') || self.matches('^[^/]+/(total|allocatable|available)-.')"
                                         sortOrder:
                                           description: Ascending favours small values, Descending large ones.
                                           enum:
@@ -255,6 +318,11 @@ spec:
                                   type: object
                                 maxItems: 10
                                 type: array
+                                x-kubernetes-validations:
+                                - message: a required term takes no propertySorter
+                                  rule: self.all(term, !has(term.propertySorter))
+                                - message: the requirements on one property cannot all hold
+                                  rule: "self.all(term, !has(term.propertySelector) || term.propertySelector.matchExpressions.all(a, term.propertySelector.matchExpressions.all(b, a.name != b.name || !isQuantity(a.values[0]) || !isQuantity(b.values[0]) || (a.operator == 'Ne' ? quantity(a.values[0]).compareTo(quantity(b.values[0])) != 0 || b.operator != 'Eq' : a.operator.startsWith('L') || b.operator.startsWith('G') || b.operator == 'Ne' || quantity(a.values[0]).compareTo(quantity(b.values[0])) < (a.operator == 'Gt' || b.operator == 'Lt' ? 0 : 1)))))"
                             required:
                             - clusterSelectorTerms
                             type: object
@@ -296,12 +364,12 @@ spec:
                           description: NoSchedule stands for each effect that a cluster's taint can have.
                           enum:
                           - NoSchedule
-                          - null
-                          nullable: true
                           type: string
                         key:
                           description: The taint's key. Empty matches every taint.
                           maxLength: 316
+                          pattern: >-
+                            ^(([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                           type: string
                         operator:
                           default: Equal
@@ -312,7 +380,8 @@ spec:
                           type: string
                         value:
                           description: The taint's value, for Equal.
-                          maxLength: 1024
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                           type: string
                       type: object
                       x-kubernetes-validations:
@@ -322,6 +391,9 @@ spec:
                         rule: self.operator == 'Exists' || has(self.key) && size(self.key) > 0
                     maxItems: 100
                     type: array
+                    x-kubernetes-validations:
+                    - message: a toleration is listed twice
+                      rule: "self.all(a, self.exists_one(b, a.operator == b.operator && has(a.effect) == has(b.effect) && (has(a.key) ? a.key : '') == (has(b.key) ? b.key : '') && (has(a.value) ? a.value : '') == (has(b.value) ? b.value : '')))"
                   topologySpreadConstraints:
                     description: How evenly PickN spreads its choice over the values of cluster labels.
                     items:
@@ -348,6 +420,7 @@ spec:
                       required:
                       - topologyKey
                       type: object
+                    maxItems: 20
                     type: array
                 type: object
                 x-kubernetes-validations:
@@ -553,26 +626,48 @@ spec:
                                       nullable: true
                                       properties:
                                         matchExpressions:
-                                          description: All must hold.
+                                          description: All must hold. A cluster that lacks a property meets no demand on it.
                                           items:
                                             description: A comparison of one property with a quantity.
                                             properties:
                                               name:
                                                 description: The property.
+                                                maxLength: 253
+                                                pattern: >-
+                                                  ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?(/[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)*$
                                                 type: string
+                                                x-kubernetes-validations:
+                                                - message: >-
+                                                    a resource's property goes on with total-, allocatable- or available-, and the
+                                                    resource
+                                                  rule: "!self.startsWith('resources.kubernetes-fleet.io/') || self.matches('^[^/]+/(total|allocatable|available)-.')"
                                               operator:
-                                                description: Gt, Ge, Eq, Ne, Lt or Le.
+                                                description: Greater, greater or equal, equal, not equal, less, and less or equal.
+                                                enum:
+                                                - Gt
+                                                - Ge
+                                                - Eq
+                                                - Ne
+                                                - Lt
+                                                - Le
                                                 type: string
                                               values:
                                                 description: Exactly one quantity.
                                                 items:
+                                                  maxLength: 40
                                                   type: string
+                                                maxItems: 1
+                                                minItems: 1
                                                 type: array
+                                                x-kubernetes-validations:
+                                                - message: must be a quantity, such as 5, 0.5 or 2Gi
+                                                  rule: self.all(value, isQuantity(value))
                                             required:
                                             - name
                                             - operator
                                             - values
                                             type: object
+                                          maxItems: 20
                                           type: array
                                       required:
                                       - matchExpressions
@@ -583,7 +678,15 @@ spec:
                                       properties:
                                         name:
                                           description: The property.
+                                          maxLength: 253
+                                          pattern: >-
+                                            ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?(/[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)*$
                                           type: string
+                                          x-kubernetes-validations:
+                                          - message: >-
+                                              a resource's property goes on with total-, allocatable- or available-, and the
+                                              resource
+                                            rule: "!self.startsWith('resources.kubernetes-fleet.io/') || self.matches('^[^/]+/(total|allocatable|available)-.')"
                                         sortOrder:
                                           description: Ascending favours small values, Descending large ones.
                                           enum:
@@ -605,6 +708,9 @@ spec:
                               - preference
                               - weight
                               type: object
+                              x-kubernetes-validations:
+                              - message: a preferred term takes no propertySelector
+                                rule: "!has(self.preference.propertySelector)"
                             maxItems: 100
                             type: array
                           requiredDuringSchedulingIgnoredDuringExecution:
@@ -667,26 +773,48 @@ spec:
                                       nullable: true
                                       properties:
                                         matchExpressions:
-                                          description: All must hold.
+                                          description: All must hold. A cluster that lacks a property meets no demand on it.
                                           items:
                                             description: A comparison of one property with a quantity.
                                             properties:
                                               name:
                                                 description: The property.
+                                                maxLength: 253
+                                                pattern: >-
+                                                  ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?(/[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)*$
                                                 type: string
+                                                x-kubernetes-validations:
+                                                - message: >-
+                                                    a resource's property goes on with total-, allocatable- or available-, and the
+                                                    resource
+                                                  rule: "!self.startsWith('resources.kubernetes-fleet.io/') || self.matches('^[^/]+/(total|allocatable|available)-.')"
                                               operator:
-                                                description: Gt, Ge, Eq, Ne, Lt or Le.
+                                                description: Greater, greater or equal, equal, not equal, less, and less or equal.
+                                                enum:
+                                                - Gt
+                                                - Ge
+                                                - Eq
+                                                - Ne
+                                                - Lt
+                                                - Le
                                                 type: string
                                               values:
                                                 description: Exactly one quantity.
                                                 items:
+                                                  maxLength: 40
                                                   type: string
+                                                maxItems: 1
+                                                minItems: 1
                                                 type: array
+                                                x-kubernetes-validations:
+                                                - message: must be a quantity, such as 5, 0.5 or 2Gi
+                                                  rule: self.all(value, isQuantity(value))
                                             required:
                                             - name
                                             - operator
                                             - values
                                             type: object
+                                          maxItems: 20
                                           type: array
                                       required:
                                       - matchExpressions
@@ -697,7 +825,15 @@ spec:
                                       properties:
                                         name:
                                           description: The property.
+                                          maxLength: 253
+                                          pattern: >-
+                                            ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?(/[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)*$
                                           type: string
+                                          x-kubernetes-validations:
+                                          - message: >-
+                                              a resource's property goes on with total-, allocatable- or available-, and the
+                                              resource
+                                            rule: "!self.startsWith('resources.kubernetes-fleet.io/') || self.matches('^[^/]+/(total|allocatable|available)-.')"
                                         sortOrder:
                                           description: Ascending favours small values, Descending large ones.
                                           enum:
@@ -711,6 +847,11 @@ spec:
                                   type: object
                                 maxItems: 10
                                 type: array
+                                x-kubernetes-validations:
+                                - message: a required term takes no propertySorter
+                                  rule: self.all(term, !has(term.propertySorter))
+                                - message: the requirements on one property cannot all hold
+                                  rule: "self.all(term, !has(term.propertySelector) || term.propertySelector.matchExpressions.all(a, term.propertySelector.matchExpressions.all(b, a.name != b.name || !isQuantity(a.values[0]) || !isQuantity(b.values[0]) || (a.operator == 'Ne' ? quantity(a.values[0]).compareTo(quantity(b.values[0])) != 0 || b.operator != 'Eq' : a.operator.startsWith('L') || b.operator.startsWith('G') || b.operator == 'Ne' || quantity(a.values[0]).compareTo(quantity(b.values[0])) < (a.operator == 'Gt' || b.operator == 'Lt' ? 0 : 1)))))"
                             required:
                             - clusterSelectorTerms
                             type: object
@@ -752,12 +893,12 @@ spec:
                           description: NoSchedule stands for each effect that a cluster's taint can have.
                           enum:
                           - NoSchedule
-                          - null
-                          nullable: true
                           type: string
                         key:
                           description: The taint's key. Empty matches every taint.
                           maxLength: 316
+                          pattern: >-
+                            ^(([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                           type: string
                         operator:
                           default: Equal
@@ -768,7 +909,8 @@ spec:
                           type: string
                         value:
                           description: The taint's value, for Equal.
-                          maxLength: 1024
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                           type: string
                       type: object
                       x-kubernetes-validations:
@@ -778,6 +920,9 @@ spec:
                         rule: self.operator == 'Exists' || has(self.key) && size(self.key) > 0
                     maxItems: 100
                     type: array
+                    x-kubernetes-validations:
+                    - message: a toleration is listed twice
+                      rule: "self.all(a, self.exists_one(b, a.operator == b.operator && has(a.effect) == has(b.effect) && (has(a.key) ? a.key : '') == (has(b.key) ? b.key : '') && (has(a.value) ? a.value : '') == (has(b.value) ? b.value : '')))"
                   topologySpreadConstraints:
                     description: How evenly PickN spreads its choice over the values of cluster labels.
                     items:
@@ -804,6 +949,7 @@ spec:
                       required:
                       - topologyKey
                       type: object
+                    maxItems: 20
                     type: array
                 type: object
                 x-kubernetes-validations:

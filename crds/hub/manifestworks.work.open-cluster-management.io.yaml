@@ -29,6 +29,47 @@ spec:
             default: {}
             description: The objects, and how to apply and remove them.
             properties:
+              applyPolicy:
+                description: |-
+                  How a placement wants its objects applied. Only fleethub's agent reads this. Where it matters, the objects'
+                  own strategy is ReadOnly, so that any other agent applies nothing.
+                nullable: true
+                properties:
+                  allowCoOwnership:
+                    description: Adopt an object although it has an owner.
+                    type: boolean
+                  comparisonOption:
+                    description: Whether a comparison sees only the fields that the hub sets, or all.
+                    enum:
+                    - PartialComparison
+                    - FullComparison
+                    type: string
+                  confinedTo:
+                    description: The only namespace that the objects may be in.
+                    type: string
+                  force:
+                    description: Take over fields that another manager owns.
+                    type: boolean
+                  mirrorStatus:
+                    description: Report each object's whole status.
+                    type: boolean
+                  reportDiff:
+                    description: Compare, and write nothing.
+                    type: boolean
+                  whenToApply:
+                    description: Whether a change made on the member is overwritten, or reported and left.
+                    enum:
+                    - Always
+                    - IfNotDrifted
+                    type: string
+                  whenToTakeOver:
+                    description: When to adopt an object that the member already has.
+                    enum:
+                    - Always
+                    - IfNoDiff
+                    - Never
+                    type: string
+                type: object
               deleteOption:
                 description: What becomes of objects when the work is deleted or drops them.
                 nullable: true
@@ -361,6 +402,46 @@ spec:
                             - type
                             type: object
                           type: array
+                        deviation:
+                          description: How an object on the member differs from its manifest.
+                          nullable: true
+                          properties:
+                            differences:
+                              items:
+                                description: One field that differs.
+                                properties:
+                                  path:
+                                    description: A JSON pointer.
+                                    type: string
+                                  valueInHub:
+                                    type: string
+                                  valueInMember:
+                                    type: string
+                                required:
+                                - path
+                                type: object
+                              type: array
+                            firstObservedTime:
+                              description: Since when it has differed.
+                              format: date-time
+                              type: string
+                            generation:
+                              description: The object's generation, unless it is missing.
+                              format: int64
+                              nullable: true
+                              type: integer
+                            isDrift:
+                              description: Whether the object was applied and then changed, rather than never applied.
+                              type: boolean
+                            observationTime:
+                              description: Since when it has differed in just this way.
+                              format: date-time
+                              type: string
+                          type: object
+                        mirroredStatus:
+                          description: The object's own status, if the work's applyPolicy asks for it.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         resourceMeta:
                           description: Which manifest a report is about.
                           properties:
@@ -438,7 +519,7 @@ spec:
         title: ManifestWork
         type: object
         x-kubernetes-validations:
-        - message: a work's name has at most 188 characters
+        - message: the name has at most 188 characters
           rule: size(self.metadata.name) <= 188
     served: true
     storage: true

@@ -10,7 +10,6 @@ mod addon;
 mod expression;
 mod flags;
 mod identity;
-mod quantity;
 mod report;
 mod work;
 

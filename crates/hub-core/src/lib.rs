@@ -8,6 +8,8 @@ pub mod api;
 pub mod conditions;
 pub mod hash;
 pub mod membership;
+pub mod overrides;
+pub mod quantity;
 pub mod records;
 pub mod selector;
 
@@ -18,6 +20,7 @@ mod error;
 mod fanout;
 mod object;
 mod runtime;
+mod strip;
 
 pub use backoff::Backoff;
 pub use cache::{Cache, Cached, Change, Freshness, Record, follow};
@@ -32,6 +35,8 @@ pub use runtime::{
     DEFAULT_NAMESPACE, Events, Next, NoFlags, Options, Program, Queue, Reconciler, Runtime, StartOver,
     launch, own_program, parse_duration,
 };
+
+pub use strip::strip;
 
 /// The version of every fleethub program.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

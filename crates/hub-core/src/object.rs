@@ -90,6 +90,12 @@ impl Object {
         self.metadata.annotations.as_ref()?.get(key).map(String::as_str)
     }
 
+    /// The UID of the object that controls this one.
+    pub fn controller_uid(&self) -> Option<&str> {
+        let mut owners = self.metadata.owner_references.iter().flatten();
+        owners.find(|owner| owner.controller == Some(true)).map(|owner| owner.uid.as_str())
+    }
+
     pub fn generation(&self) -> i64 {
         self.metadata.generation.unwrap_or_default()
     }

@@ -34,9 +34,12 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
     let collection = match flags.what {
         Kind::Clusters => hub.served::<ManagedCluster>().await?,
         Kind::Clustersets => hub.served::<ManagedClusterSet>().await?,
-        Kind::Placements => hub.served::<ClusterResourcePlacement>().await?,
+        Kind::Placements => hub.served::<ClusterResourcePlacement>().await?.with_twin(),
     };
-    let objects = collection.list(&Scope::default()).await?;
+    let mut objects = Vec::new();
+    for side in collection.sides() {
+        objects.extend(side.list(&Scope::default()).await?);
+    }
     let table = match flags.what {
         _ if flags.output != Format::Table => String::new(),
         Kind::Clusters => {
@@ -118,7 +121,7 @@ fn placement_row(object: &Object) -> [String; 7] {
     let Ok(rollout) = Rollout::read(object) else { return unreadable(object) };
     let counts = rollout.counts();
     [
-        object.name().to_owned(),
+        object.key().to_string(),
         format!("{:?}", rollout.state()),
         format!("{:?}", rollout.spec.policy.placement_type),
         rollout.status.observed_resource_index.clone(),

@@ -7,7 +7,10 @@ use clap::Args;
 use hub_core::api::cluster::{ManagedCluster, ManagedClusterSpec};
 use hub_core::api::crds;
 use hub_core::api::placement::ObjectRef;
+use hub_core::api::profile::ClusterProfile;
 use hub_core::{Catalog, Discovery, Key};
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::CustomResourceExt;
 use serde_json::{Value, json};
 
 use crate::bootstrap::{self, BOOTSTRAP_GROUP};
@@ -22,6 +25,9 @@ pub struct Flags {
     /// stays when init is run again without this
     #[arg(long)]
     require_executor: bool,
+    /// Also install the CRD that hub-legacy-placement serves
+    #[arg(long)]
+    legacy_placements: bool,
 }
 
 pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
@@ -31,7 +37,17 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
         catalog.find("admissionregistration.k8s.io", "v1", "ValidatingAdmissionPolicy").is_some();
     ensure!(has_policies, "a hub needs Kubernetes 1.30 or newer, and {} is older", hub.config.cluster_url);
 
-    let crds = crds::hub();
+    let mut crds = crds::hub();
+    // Other fleet managers install it too, and theirs may be newer.
+    let profiles = hub
+        .client
+        .of::<CustomResourceDefinition>()
+        .metadata_only()
+        .get(&Key::named(ClusterProfile::crd_name()))
+        .await?;
+    let is_foreign = profiles.is_some_and(|crd| crd.label(crds::PART_OF_LABEL) != Some("fleethub"));
+    crds.retain(|crd| !is_foreign || crd.spec.names.kind != "ClusterProfile");
+    crds.extend(crds::legacy().into_iter().filter(|_| flags.legacy_placements));
     apply_all(hub, &catalog, crds.iter().map(|crd| json!(crd))).await?;
     wait_until("the CRDs are served", async || {
         let catalog = discovery.refresh().await?;

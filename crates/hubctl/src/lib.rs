@@ -1,23 +1,27 @@
 //! The command line. Data goes to standard output; progress and errors go to standard error.
 
+mod approve;
 mod bootstrap;
 mod cluster;
 mod get;
 mod init;
+mod migrate;
 mod output;
 mod policies;
+mod rollout;
 mod status;
 mod token;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::bail;
-use clap::{Parser, Subcommand};
-use hub_core::{Backoff, Client, Collection, DEFAULT_NAMESPACE, Discovery, load_config};
+use anyhow::{Context, bail};
+use clap::{Args, Parser, Subcommand};
+use hub_core::api::placement::ClusterResourcePlacement;
+use hub_core::{Backoff, Client, Collection, DEFAULT_NAMESPACE, Discovery, Key, Object, load_config};
 use kube::Resource;
 
-use cluster::{Names, accept, cordon, deny, describe, remove};
+use cluster::{Names, accept, cordon, deny, describe, drain, remove};
 pub use output::printable;
 
 #[derive(Parser)]
@@ -49,12 +53,44 @@ enum Command {
     Cordon(Names),
     /// Undo cordon
     Uncordon(Names),
+    /// Cordon a cluster, and evict its placements within their disruption budgets
+    Drain(drain::Flags),
     /// List clusters, cluster sets or placements
     Get(get::Flags),
     /// Show all that the hub knows of one cluster
     Describe(describe::Flags),
     /// Show how far a placement has come on each cluster
     Status(status::Flags),
+    /// Follow, stop, resume or undo a placement's rollout
+    #[command(subcommand)]
+    Rollout(rollout::Command),
+    /// Let a staged run go on
+    Approve(approve::Flags),
+    /// Print fleethub's objects for KubeFleet's MemberClusters and legacy placements. Changes nothing
+    Migrate(migrate::Flags),
+}
+
+/// A placement, as the command line names it.
+#[derive(Args)]
+struct Named {
+    placement: String,
+    /// The namespace of a ResourcePlacement. Without it, a ClusterResourcePlacement is meant
+    #[arg(short, long)]
+    namespace: Option<String>,
+}
+
+impl Named {
+    async fn find(&self, hub: &Hub) -> anyhow::Result<(Collection, Object)> {
+        let placements = hub.served::<ClusterResourcePlacement>().await?.with_twin();
+        let key = Key::within(self.namespace.as_deref().unwrap_or_default(), &self.placement);
+        let found = placements.get(&key).await?;
+        Ok((
+            placements,
+            found.with_context(|| {
+                format!("there is no placement {key}; `hubctl get placements` lists them")
+            })?,
+        ))
+    }
 }
 
 /// The hub that a command works on.
@@ -66,6 +102,11 @@ struct Hub {
 
 impl Cli {
     pub async fn run(self) -> anyhow::Result<()> {
+        if let Command::Migrate(flags) = &self.command
+            && !flags.files.is_empty()
+        {
+            return migrate::from_files(flags);
+        }
         let config = load_config(self.kubeconfig.as_deref()).await?;
         let hub =
             Hub { client: Client::new(config.clone(), "hubctl")?, config, namespace: self.hub_namespace };
@@ -79,6 +120,10 @@ impl Cli {
             Command::Uncordon(names) => cordon::run(&hub, names, false).await,
             Command::Describe(flags) => describe::run(&hub, flags).await,
             Command::Get(flags) => get::run(&hub, flags).await,
+            Command::Drain(flags) => drain::run(&hub, flags).await,
+            Command::Rollout(command) => rollout::run(&hub, command).await,
+            Command::Approve(flags) => approve::run(&hub, flags).await,
+            Command::Migrate(_) => migrate::from_hub(&hub).await,
             Command::Status(flags) => status::run(&hub, flags).await,
         }
     }

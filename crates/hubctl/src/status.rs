@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, bail};
 use clap::Args;
 use hub_core::api::placement::{
-    ClusterResourcePlacement, ClusterStatus, Counts, PlacementSpec, PlacementStatus, PlacementType, Stage,
+    ClusterStatus, Counts, PlacementSpec, PlacementStatus, PlacementType, Stage, StrategyType,
 };
 use hub_core::conditions::{self, Condition, Truth};
 use hub_core::{Collection, Key, Object, Scope, follow, parse_duration};
@@ -13,8 +13,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use kube_runtime::watcher::Event;
 use tokio::sync::watch;
 
-use crate::Hub;
 use crate::output::{self, Format, printable};
+use crate::{Hub, Named};
 
 /// An edit made just before the command needs a moment to show in the status. Until then the old outcome
 /// would pass for the new one.
@@ -22,7 +22,8 @@ const OUTCOME_HOLDS_FOR: Duration = Duration::from_secs(1);
 
 #[derive(Args)]
 pub struct Flags {
-    placement: String,
+    #[command(flatten)]
+    pub named: Named,
     /// Wait until the newest revision is available on every chosen cluster. Fails if the placement is refused
     #[arg(short, long)]
     wait: bool,
@@ -33,7 +34,7 @@ pub struct Flags {
     #[arg(long, requires = "wait", default_value = "10m", value_parser = parse_duration)]
     timeout: Duration,
     #[arg(short, long, default_value = "table", value_name = "FORMAT")]
-    output: Format,
+    pub output: Format,
 }
 
 /// A placement in one word.
@@ -56,6 +57,7 @@ pub enum State {
 pub struct Rollout {
     pub spec: PlacementSpec,
     pub status: PlacementStatus,
+    key: Key,
     generation: i64,
     deleting: bool,
 }
@@ -63,7 +65,13 @@ pub struct Rollout {
 impl Rollout {
     pub fn read(object: &Object) -> anyhow::Result<Self> {
         let (spec, status) = object.spec_and_status()?;
-        Ok(Self { spec, status, generation: object.generation(), deleting: object.is_deleting() })
+        Ok(Self {
+            spec,
+            status,
+            key: object.key(),
+            generation: object.generation(),
+            deleting: object.is_deleting(),
+        })
     }
 
     pub fn counts(&self) -> Counts {
@@ -71,7 +79,7 @@ impl Rollout {
     }
 
     fn condition(&self, stage: Stage) -> Option<&Condition> {
-        conditions::current(&self.status.conditions, &stage.placement_type(), self.generation)
+        conditions::current(&self.status.conditions, &stage.placement_type(&self.key), self.generation)
     }
 
     pub fn state(&self) -> State {
@@ -100,8 +108,11 @@ impl Rollout {
 
     /// What the placement waits for, or why it is refused.
     fn cause(&self) -> String {
-        let mut current =
-            [Stage::Scheduled].into_iter().chain(Stage::DELIVERY).filter_map(|stage| self.condition(stage));
+        let mut current = [Stage::Scheduled]
+            .into_iter()
+            .chain(Stage::DELIVERY)
+            .chain([Stage::DiffReported])
+            .filter_map(|stage| self.condition(stage));
         printable(match (current.find(|condition| !condition.is_true()), self.state()) {
             (Some(condition), _) => &condition.message,
             (None, State::Pending) => "no answer from the placement controller yet",
@@ -150,25 +161,43 @@ fn cluster_row(entry: &ClusterStatus) -> [String; 4] {
         ("Scheduled", _) => "Not chosen",
         ("RolloutStarted", _) => "Waiting",
         ("Available", Truth::True) => "Available",
+        ("DiffReported", Truth::True) => "Compared",
         ("Available", _) | (_, Truth::Unknown) => "Updating",
         _ => "Failed",
     });
-    let detail = last.map(|last| last.message.clone()).unwrap_or_default();
+    let drifts = entry.report.drifted_placements.iter().map(|drift| (&drift.object, &drift.observed_drifts));
+    let mut deviations =
+        drifts.chain(entry.report.diffed_placements.iter().map(|diff| (&diff.object, &diff.observed_diffs)));
+    let detail = match deviations.next().filter(|_| last.is_some_and(Condition::is_true)) {
+        Some((object, fields)) => {
+            let (path, more) = (fields.first().map_or("", |first| &first.path), deviations.count());
+            format!(
+                "{object} differs at {path}{}",
+                if more > 0 { format!(", and {more} more objects differ") } else { String::new() }
+            )
+        }
+        None => last.map(|last| last.message.clone()).unwrap_or_default(),
+    };
     [entry.cluster_name.clone(), entry.observed_resource_index.clone(), state.to_owned(), detail]
 }
 
 pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
-    let (placements, name) = (hub.served::<ClusterResourcePlacement>().await?, &flags.placement);
-    let found = placements.get(&Key::named(name)).await?;
-    let mut object =
-        found.with_context(|| format!("there is no placement {name}; `hubctl get placements` lists them"))?;
+    let (placements, mut object) = flags.named.find(hub).await?;
+    let name = object.key();
     let mut finished = true;
     if flags.wait {
-        finished = tokio::time::timeout(flags.timeout, wait(&placements, &mut object, flags.revision))
-            .await
-            .ok()
-            .transpose()?
-            .is_some();
+        let began = Instant::now();
+        if Rollout::read(&object)?.spec.strategy.type_ == StrategyType::External {
+            crate::rollout::wait_for_run(hub, &name, flags.timeout).await?;
+        }
+        finished = tokio::time::timeout(
+            flags.timeout.saturating_sub(began.elapsed()),
+            wait(&placements, &mut object, flags.revision),
+        )
+        .await
+        .ok()
+        .transpose()?
+        .is_some();
     }
     let rollout = Rollout::read(&object)?;
     output::show(flags.output, &output::document(&object)?, || rollout.describe())?;
@@ -190,7 +219,7 @@ fn has_revision(rollout: &Rollout, revision: Option<u64>) -> bool {
 /// Keeps `latest` current until it has an outcome.
 async fn wait(placements: &Collection, latest: &mut Object, revision: Option<u64>) -> anyhow::Result<()> {
     let (sender, mut updates) = watch::channel(Some(latest.clone()));
-    let scope = Scope::name(latest.name());
+    let scope = Scope { namespace: latest.metadata.namespace.clone(), ..Scope::name(latest.name()) };
     let following = follow(placements, &scope, move |event| match event {
         Ok(Event::InitApply(object) | Event::Apply(object)) => drop(sender.send(Some(object))),
         Ok(Event::Delete(_)) => drop(sender.send(None)),
@@ -254,7 +283,8 @@ mod tests {
 
     fn state(generation: i64, scheduled: (bool, &str), counts: Value) -> State {
         let condition =
-            Condition::new(&Stage::Scheduled.placement_type(), scheduled.0, scheduled.1, "").at_generation(1);
+            Condition::new(&Stage::Scheduled.placement_type(&Key::named("p")), scheduled.0, scheduled.1, "")
+                .at_generation(1);
         let status = json!({"conditions": [condition], "counts": counts});
         let object = json!({"metadata": {"generation": generation}, "spec": {"resourceSelectors": []}, "status": status});
         Rollout::read(&serde_json::from_value(object).unwrap()).unwrap().state()

@@ -12,7 +12,7 @@ use hub_core::{Cached, Collection, Key, Meta, Result};
 use serde_json::{Value, json};
 
 use crate::Caches;
-use crate::selection::{Body, Selection};
+use crate::selection::Body;
 
 /// Leaves room under etcd's limit of 1.5 MiB. A larger object gets a part of its own.
 const PART_BYTES: usize = 800 * 1024;
@@ -30,9 +30,16 @@ impl Caches {
         parts == Some(intact.count()) && self.highest_in_bindings(placement, revision_index) <= Some(index)
     }
 
-    /// Writes the selection as the next revision, and returns its head. The head comes last, so a revision
+    /// The index of the newest revision that has this hash.
+    pub fn revision_with(&self, placement: &Key, hash: &str) -> Option<u64> {
+        let stored = self.revisions.children_of(placement);
+        let parts = stored.iter().filter_map(|part| part.record().ok());
+        parts.filter(|part| part.head_hash.as_deref() == Some(hash)).map(|head| head.index).max()
+    }
+
+    /// Writes the objects as the next revision, and returns its head. The head comes last, so a revision
     /// that has one is complete.
-    pub async fn write_revision(&self, placement: &Meta, selection: &Selection) -> Result<Meta> {
+    pub async fn write_revision(&self, placement: &Meta, objects: &[Arc<Body>]) -> Result<Meta> {
         let stored = self.revisions.children_of(&placement.key);
         let highest = latest_revision(&stored)?.map(Cached::record).transpose()?.map(|head| head.index);
         // An earlier attempt may have stopped before its head.
@@ -41,7 +48,7 @@ impl Caches {
         }
         let index = next(highest, self.highest_in_bindings(&placement.key, revision_index));
         let revision = Revision { placement: &placement.key.name, index };
-        let parts = split(&selection.objects, |body| body.bytes);
+        let parts = split(objects, |body| body.bytes);
 
         let write = async |name: String, objects: &[_], labels: Value, annotations: Value| {
             let objects: Vec<_> = objects.iter().map(|body: &Arc<Body>| &body.json).collect();
@@ -59,11 +66,12 @@ impl Caches {
             )
             .await?;
         }
+        let hash = Revision::hash(objects.iter().map(|body| body.hash.as_str()));
         let annotations =
-            json!({RESOURCE_HASH_ANNOTATION: selection.hash, PART_COUNT_ANNOTATION: parts.len().to_string()});
+            json!({RESOURCE_HASH_ANNOTATION: hash, PART_COUNT_ANNOTATION: parts.len().to_string()});
         let first = parts.first().copied().unwrap_or_default();
         let head = write(revision.head_name(), first, json!({LATEST_LABEL: "true"}), annotations).await?;
-        tracing::info!(placement = %placement.key, index, objects = selection.objects.len(), "revision written");
+        tracing::info!(placement = %placement.key, index, objects = objects.len(), "revision written");
         Ok(head)
     }
 
@@ -115,15 +123,8 @@ impl Caches {
         mut labels: Value,
         annotations: Value,
     ) -> Value {
-        let owner = self.placements.live().kind();
         labels[PARENT_LABEL] = json!(placement.key.name);
-        let owner = json!({
-            "apiVersion": owner.api_version,
-            "kind": owner.kind,
-            "name": placement.key.name,
-            "uid": placement.uid,
-            "controller": true,
-        });
+        let owner = self.placements.live().owner_reference(placement);
         json!({
             "apiVersion": of.kind().api_version,
             "kind": of.kind().kind,

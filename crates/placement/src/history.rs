@@ -27,7 +27,8 @@ impl Reconciler for History {
         if placement.meta.deleting {
             return self.remove_all(&placement.meta).await.map(|()| Next::Idle);
         }
-        let limit = placement.record()?.spec.revision_history_limit.try_into().unwrap_or(1);
+        let asked = &placement.record()?.asked;
+        let limit = asked.spec.revision_history_limit.try_into().unwrap_or(1);
         let bindings = caches.bindings.children_of(key);
         let mut in_use = HashSet::new();
         for cached in &bindings {
@@ -42,8 +43,13 @@ impl Reconciler for History {
             labelled_latest: snapshot.labelled_latest,
         })
         .await?;
-        let revision_in_use =
-            |index| in_use.contains(Revision { placement: &key.name, index }.head_name().as_str());
+        let rollback_target =
+            asked.rollback.as_ref().and_then(|rollback| caches.revision_with(key, &rollback.to));
+        let revision_in_use = |index| {
+            in_use.contains(Revision { placement: &key.name, index }.head_name().as_str())
+                || asked.pins.values().any(|pinned| *pinned == Some(index))
+                || rollback_target == Some(index)
+        };
         prune(&caches.revisions, key, limit, revision_in_use, |part| Entry {
             index: part.index,
             is_head: part.head_hash.is_some(),

@@ -20,19 +20,20 @@ use std::time::Duration;
 use clap::Args;
 use hub_core::api::cluster::ManagedCluster;
 use hub_core::api::placement::{
-    ClusterResourceBinding, ClusterResourcePlacement, ClusterResourceSnapshot,
-    ClusterSchedulingPolicySnapshot, ObjectRef, PlacementSpec, PlacementStatus,
+    ClusterResourceBinding, ClusterResourcePlacement, ClusterResourcePlacementStatus,
+    ClusterResourceSnapshot, ClusterSchedulingPolicySnapshot, ObjectRef, PlacementStatus,
 };
-use hub_core::records::{Cluster, PolicySnapshot, Revision, SnapshotPart, Standing};
+use hub_core::overrides::Book;
+use hub_core::records::{Cluster, Placement, PolicySnapshot, Revision, SnapshotPart, Standing};
 use hub_core::{
     Cache, Cached, Change, Key, Object, Program, Record, Refusal, Runtime, Scope, parse_duration,
 };
 use parking_lot::Mutex;
 
 use history::History;
-use selection::Selector;
+use selection::{Filter, Selector};
 use snapshots::Snapshotter;
-use status::{Reporter, TrackedBinding};
+use status::{Reporter, StoredCopy, TrackedBinding};
 
 pub const PROGRAM: Program = Program::on_hub("hub-placement", env!("CARGO_PKG_DESCRIPTION"));
 
@@ -49,18 +50,20 @@ pub struct Flags {
     /// How many clusters a placement's status lists at most. Its counts cover all
     #[arg(long, env = "FLEETHUB_STATUS_CLUSTER_LIMIT", default_value_t = 200)]
     status_cluster_limit: usize,
+    #[command(flatten)]
+    filter: Filter,
 }
 
 #[derive(PartialEq)]
 struct StoredPlacement {
-    spec: PlacementSpec,
+    asked: Placement,
     status: PlacementStatus,
 }
 
 impl Record for StoredPlacement {
     fn read(object: &Object) -> Result<Self, Refusal> {
         let (spec, status) = object.spec_and_status()?;
-        Ok(Self { spec, status })
+        Ok(Self { asked: Placement::new(object, spec), status })
     }
 }
 
@@ -93,16 +96,21 @@ struct Caches {
     revisions: Cache<SnapshotPart>,
     bindings: Cache<TrackedBinding>,
     clusters: Cache<Cluster>,
+    copies: Cache<StoredCopy>,
+    book: Book,
     outlooks: Mutex<HashMap<Key, Arc<Outlook>>>,
 }
 
 pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
     let (client, all) = (runtime.client.clone(), Scope::default);
+    let revisions = runtime.watch(client.twins::<ClusterResourceSnapshot>().metadata_only(), all())?;
     let caches = Arc::new(Caches {
-        placements: runtime.watch(client.of::<ClusterResourcePlacement>(), all())?,
-        policies: runtime.watch(client.of::<ClusterSchedulingPolicySnapshot>(), all())?,
-        revisions: runtime.watch(client.of::<ClusterResourceSnapshot>().metadata_only(), all())?,
-        bindings: runtime.watch(client.of::<ClusterResourceBinding>(), all())?,
+        placements: runtime.watch(client.twins::<ClusterResourcePlacement>(), all())?,
+        policies: runtime.watch(client.twins::<ClusterSchedulingPolicySnapshot>(), all())?,
+        book: Book::watch(runtime, &revisions)?,
+        revisions,
+        copies: runtime.watch(client.of::<ClusterResourcePlacementStatus>(), all())?,
+        bindings: runtime.watch(client.twins::<ClusterResourceBinding>(), all())?,
         clusters: runtime.watch(client.of::<ManagedCluster>(), all())?,
         outlooks: Mutex::default(),
     });
@@ -111,11 +119,16 @@ pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
 
     caches.placements.on_change(snapshots.on(|queue, change: &Change<StoredPlacement>| {
         let generation = |side: &Option<Arc<Cached<_>>>| side.as_ref().map(|cached| cached.meta.generation);
-        if change.affects(|_| ()) || generation(&change.old) != generation(&change.new) {
+        if change.affects(|stored| &stored.asked) || generation(&change.old) != generation(&change.new) {
             queue.add(change.key.clone());
         }
     }));
     caches.policies.on_change(snapshots.on(|queue, change| queue.add_parents(change)));
+    caches.copies.on_change(snapshots.on(|queue, change: &Change<StoredCopy>| {
+        if change.new.is_none() {
+            queue.add_parents(change);
+        }
+    }));
     let revisions = caches.revisions.clone();
     caches.revisions.on_change(snapshots.on(move |queue, change: &Change<SnapshotPart>| {
         // The parts of a revision that failed before its head must not cut the backoff short.
@@ -132,8 +145,10 @@ pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
     caches.placements.on_change(status.on_own_change());
     caches.policies.on_change(status.on(|queue, change| queue.add_parents(change)));
     caches.bindings.on_change(status.on(|queue, change| queue.add_parents(change)));
+    caches.copies.on_change(status.on(|queue, change| queue.add_parents(change)));
+    caches.book.wake(&status, &caches.placements, |placement| Some(&placement.meta.key));
     let waker = status.clone();
-    Standing::on_change(&caches.clusters, &caches.bindings, move |binding| waker.add_parent(binding));
+    Standing::on_change(&caches.clusters, &caches.bindings, true, move |binding| waker.add_parent(binding));
 
     caches.placements.on_change(history.on_own_change());
     caches.policies.on_change(history.on(|queue, change| queue.add_parents(change)));
@@ -144,7 +159,7 @@ pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
         }
     }));
 
-    let selector = Selector::new(runtime, snapshots.clone())?;
+    let selector = Selector::new(runtime, snapshots.clone(), flags.filter)?;
     let quiet = flags.resource_changes_collection_duration;
     let snapshotter = Snapshotter::new(caches.clone(), selector, quiet, status.clone());
     let reporter = Reporter::new(caches.clone(), runtime.events.clone(), flags.status_cluster_limit);

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hub_core::api::placement::{ClusterResourceSnapshot, ObjectRef, PlacementSpec};
-use hub_core::records::{latest_revision, load_revision};
-use hub_core::{Error, Key, Meta, Next, Queue, Reconciler, Refusal, Result, selector};
+use hub_core::api::placement::{ClusterResourceSnapshot, ObjectRef, ROLLBACK_ANNOTATION, StrategyType};
+use hub_core::records::{Placement, Revision, latest_revision, load_revision};
+use hub_core::{Key, Meta, Next, Queue, Reconciler, Refusal, Result};
 use parking_lot::Mutex;
+use serde_json::{Map, Value, json};
 
 use crate::debounce::Debounce;
-use crate::selection::{Bodies, Selector};
+use crate::selection::{Bodies, Body, Selection, Selector};
 use crate::{Caches, FINALIZER, Outlook, Selecting};
 
 pub struct Snapshotter {
@@ -48,7 +49,7 @@ impl Reconciler for Snapshotter {
         let memory = self.memories.lock().entry(key.clone()).or_default().clone();
         let mut memory = memory.lock().await;
 
-        let (state, result) = match self.freeze(&meta, &placement.record()?.spec, &mut memory).await {
+        let (state, result) = match self.freeze(&meta, &placement.record()?.asked, &mut memory).await {
             Ok((state, next)) => (state, Ok(next)),
             Err(error) if error.is_race() => return Err(error),
             Err(error) => match error.refusal() {
@@ -78,22 +79,65 @@ impl Snapshotter {
     async fn freeze(
         &self,
         placement: &Meta,
-        spec: &PlacementSpec,
+        asked: &Placement,
         memory: &mut Memory,
     ) -> Result<(Selecting, Next)> {
-        check(spec)?;
-        let selection =
-            self.selector.select(&placement.key, &spec.resource_selectors, &mut memory.bodies).await?;
-        let parts = self.caches.revisions.children_of(&placement.key);
-        let newest = latest_revision(&parts)?;
-        let head = match newest.filter(|head| self.caches.is_sound(&placement.key, head)) {
-            Some(head) if head.record()?.head_hash.as_ref() == Some(&selection.hash) => head.meta.clone(),
+        self.caches.check_status_copy(placement, &asked.spec)?;
+        let selection = self.selector.select(&placement.key, &asked.spec, &mut memory.bodies).await?;
+        let requests: Vec<_> =
+            asked.pins.iter().filter(|(_, index)| index.is_none()).map(|(key, _)| key).collect();
+        let rollback = asked.rollback.as_ref().filter(|rollback| rollback.from == selection.hash);
+        if asked.rollback.is_some() && rollback.is_none() && selection.is_incomplete() {
+            let why = selection.note.unwrap_or_default();
+            return Ok((Selecting::Unsure(format!("the rollback stands, because {why}")), Next::Idle));
+        }
+        if asked.spec.strategy.type_ == StrategyType::RollingUpdate || !requests.is_empty() {
+            // A run that waited for the debounce would ship what was there before.
+            let quiet = if requests.is_empty() && rollback.is_none() { self.quiet } else { Duration::ZERO };
+            let back_to = rollback.map(|rollback| rollback.to.as_str());
+            // The policy waits too: its new clusters must not get the objects that the same edit dropped.
+            if let Some(wait) = self.publish(placement, &selection, back_to, quiet, memory).await? {
+                return Ok((Selecting::Collecting, Next::After(wait)));
+            }
+            let newest = memory.newest.as_ref().and_then(|newest| Revision::parse(&newest.head.key.name));
+            let index = json!(newest.map(|revision| revision.index.to_string()));
+            let mut answers: Map<_, _> =
+                requests.into_iter().map(|key| (key.clone(), index.clone())).collect();
+            if asked.rollback.is_some() && rollback.is_none() {
+                answers.insert(ROLLBACK_ANNOTATION.to_owned(), Value::Null);
+            }
+            if !answers.is_empty() {
+                self.caches
+                    .placements
+                    .merge(placement, json!({"metadata": {"annotations": answers}}))
+                    .await?;
+            }
+        }
+        self.caches.write_policy(placement, &asked.spec.policy).await?;
+        let rolled_back = rollback.map(|_| "rolled back, until the objects on the hub change".to_owned());
+        Ok((Selecting::Frozen { note: rolled_back.or(selection.note) }, Next::Idle))
+    }
+
+    /// Makes the selection the newest revision, or the earlier one with the hash `back_to`. Returns how long to
+    /// wait, if it is too early for that.
+    async fn publish(
+        &self,
+        placement: &Meta,
+        selection: &Selection,
+        back_to: Option<&str>,
+        quiet: Duration,
+        memory: &mut Memory,
+    ) -> Result<Option<Duration>> {
+        let (parts, hash) =
+            (self.caches.revisions.children_of(&placement.key), back_to.unwrap_or(&selection.hash));
+        let head = match latest_revision(&parts)?.filter(|head| self.caches.is_sound(&placement.key, head)) {
+            Some(head) if head.record()?.head_hash.as_deref() == Some(hash) => head.meta.clone(),
+            _ if back_to.is_some() => self.republish(placement, hash).await?,
             usable => {
-                // The policy waits too: its new clusters must not get the objects that the same edit dropped.
                 if usable.is_some()
-                    && let Some(wait) = memory.debounce.wait(&selection.hash, self.quiet, Instant::now())
+                    && let Some(wait) = memory.debounce.wait(hash, quiet, Instant::now())
                 {
-                    return Ok((Selecting::Collecting, Next::After(wait)));
+                    return Ok(Some(wait));
                 }
                 match self.recall_newest(&placement.key, memory).await {
                     Err(error) if error.refusal().is_none() => return Err(error),
@@ -101,18 +145,38 @@ impl Snapshotter {
                     _ => {}
                 }
                 if let Some(previous) = &memory.newest {
-                    self.selector.confirm_dropped(&previous.objects, &selection).await?;
+                    self.selector.confirm_dropped(&previous.objects, selection).await?;
                 }
-                self.caches.write_revision(placement, &selection).await?
+                self.caches.write_revision(placement, &selection.objects).await?
             }
         };
         memory.debounce.settle();
-        memory.newest = Some(Frozen {
-            head,
-            objects: selection.objects.iter().map(|body| body.object.clone()).collect(),
-        });
-        self.caches.write_policy(placement, &spec.policy).await?;
-        Ok((Selecting::Frozen { note: selection.note }, Next::Idle))
+        match back_to {
+            Some(_) => self.recall_newest(&placement.key, memory).await?,
+            None => {
+                let objects = selection.objects.iter().map(|body| body.object.clone()).collect();
+                memory.newest = Some(Frozen { head, objects });
+            }
+        }
+        Ok(None)
+    }
+
+    /// Writes an earlier revision again, as the newest.
+    async fn republish(&self, placement: &Meta, hash: &str) -> Result<Meta> {
+        let index = self.caches.revision_with(&placement.key, hash).ok_or_else(|| {
+            Refusal::new(
+                "InvalidRollback",
+                format!("no revision has the hash in the annotation {ROLLBACK_ANNOTATION}"),
+            )
+        })?;
+        let head = placement.key.sibling(&Revision { placement: &placement.key.name, index }.head_name());
+        let objects = self.load(&head).await?.iter().map(Body::new).collect::<Result<Vec<_>, _>>()?;
+        self.caches.placements.confirm(placement).await?;
+        self.caches.write_revision(placement, &objects).await
+    }
+
+    async fn load(&self, head: &Key) -> Result<Vec<Value>> {
+        load_revision(&self.selector.client().twins::<ClusterResourceSnapshot>(), head).await
     }
 
     /// Learns which objects the newest revision has, unless that is known.
@@ -120,25 +184,9 @@ impl Snapshotter {
         let parts = self.caches.revisions.children_of(placement);
         let Some(head) = latest_revision(&parts)? else { return Ok(()) };
         if memory.newest.as_ref().is_none_or(|known| known.head.uid != head.meta.uid) {
-            let snapshots = self.selector.client().of::<ClusterResourceSnapshot>();
-            let objects =
-                load_revision(&snapshots, &head.meta.key).await?.iter().map(ObjectRef::of).collect();
+            let objects = self.load(&head.meta.key).await?.iter().map(ObjectRef::of).collect();
             memory.newest = Some(Frozen { head: head.meta.clone(), objects });
         }
         Ok(())
     }
-}
-
-/// What the CRD cannot refuse by itself.
-fn check(spec: &PlacementSpec) -> Result<(), Error> {
-    let unserved = spec.unserved_settings();
-    if !unserved.is_empty() {
-        let message = format!("this version of fleethub does not support {}", unserved.join("; "));
-        return Err(Refusal::new("UnsupportedField", message).into());
-    }
-    for term in spec.policy.terms() {
-        selector::compile(term.label_selector.as_ref())
-            .map_err(|why| Refusal::new("InvalidPolicy", format!("in policy.affinity, {why}")))?;
-    }
-    Ok(())
 }

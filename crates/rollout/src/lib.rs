@@ -11,6 +11,7 @@ use hub_core::api::placement::{
     ClusterResourceBinding, ClusterResourcePlacement, ClusterResourceSnapshot,
     ClusterSchedulingPolicySnapshot,
 };
+use hub_core::overrides::Book;
 use hub_core::records::{Binding, Cluster, Placement, PolicySnapshot, SnapshotPart, Standing};
 use hub_core::{Cache, Key, NoFlags, Program, Runtime, Scope};
 use parking_lot::Mutex;
@@ -23,6 +24,7 @@ struct Rollout {
     revisions: Cache<SnapshotPart>,
     bindings: Cache<Binding>,
     clusters: Cache<Cluster>,
+    book: Book,
     /// Bindings with a write that got no good answer. It may have happened, so the budget cannot be counted
     /// until they are read again.
     in_doubt: Mutex<HashSet<Key>>,
@@ -30,11 +32,13 @@ struct Rollout {
 
 pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
     let (client, all) = (runtime.client.clone(), Scope::default);
+    let revisions = runtime.watch(client.twins::<ClusterResourceSnapshot>().metadata_only(), all())?;
     let rollout = Rollout {
-        placements: runtime.watch(client.of::<ClusterResourcePlacement>(), all())?,
-        policies: runtime.watch(client.of::<ClusterSchedulingPolicySnapshot>(), all())?,
-        revisions: runtime.watch(client.of::<ClusterResourceSnapshot>().metadata_only(), all())?,
-        bindings: runtime.watch(client.of::<ClusterResourceBinding>(), all())?,
+        placements: runtime.watch(client.twins::<ClusterResourcePlacement>(), all())?,
+        policies: runtime.watch(client.twins::<ClusterSchedulingPolicySnapshot>(), all())?,
+        book: Book::watch(runtime, &revisions)?,
+        revisions,
+        bindings: runtime.watch(client.twins::<ClusterResourceBinding>(), all())?,
         clusters: runtime.watch(client.of::<ManagedCluster>(), all())?,
         in_doubt: Mutex::default(),
     };
@@ -47,8 +51,9 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
     rollout.policies.on_change(queue.on(|queue, change| queue.add_parents(change)));
     rollout.revisions.on_change(queue.on(|queue, change| queue.add_parents(change)));
     rollout.bindings.on_change(queue.on(|queue, change| queue.add_parents(change)));
+    rollout.book.wake(&queue, &rollout.placements, |placement| Some(&placement.meta.key));
     let waker = queue.clone();
-    Standing::on_change(&rollout.clusters, &rollout.bindings, move |binding| waker.add_parent(binding));
+    Standing::on_change(&rollout.clusters, &rollout.bindings, true, move |binding| waker.add_parent(binding));
     runtime.control(queue, &rollout.placements.clone(), Arc::new(rollout));
     Ok(())
 }

@@ -1,7 +1,7 @@
-use hub_core::api::placement::BindingState;
-use hub_core::records::{Standing, latest_policy, latest_revision};
+use hub_core::api::placement::StrategyType;
+use hub_core::overrides::Applicable;
+use hub_core::records::{Placement, Standing, latest_policy, latest_revision};
 use hub_core::{Error, Key, Meta, Next, Reconciler, Result, Timestamp, write_all};
-use serde_json::json;
 
 use crate::Rollout;
 use crate::plan::{self, Goal, Pair, Step};
@@ -12,34 +12,43 @@ impl Reconciler for Rollout {
             return Ok(Next::Idle);
         };
         let spec = &placement.record()?.spec;
-        let (policies, revisions) = (self.policies.children_of(key), self.revisions.children_of(key));
-        let (Some(policy), Some(revision)) = (latest_policy(&policies)?, latest_revision(&revisions)?) else {
-            return Ok(Next::Idle);
-        };
+        let policies = self.policies.children_of(key);
+        let Some(policy) = latest_policy(&policies)? else { return Ok(Next::Idle) };
         // The placement's status says why nothing moves.
-        if policy.record()?.policy != spec.policy || !spec.unserved_settings().is_empty() {
+        if policy.record()?.policy != spec.policy {
             return Ok(Next::Idle);
         }
+        let (head, overrides) = self.newest(key, placement.record()?).await?.unzip();
         self.clear_doubts(key).await?;
 
-        let bindings = self.bindings.children_of(key);
-        let pairs = bindings.iter().map(|cached| {
+        let (bindings, overrides) = (self.bindings.children_of(key), overrides.unwrap_or_default());
+        let wanted = bindings.iter().map(|cached| Ok(overrides.in_cache(&self.clusters, cached.record()?)));
+        let wanted: Vec<_> = wanted.collect::<Result<_>>()?;
+        let pairs = bindings.iter().zip(&wanted).map(|(cached, overrides)| {
             let binding = cached.record()?;
             let standing = Standing::in_cache(&self.clusters, &binding.cluster);
-            Ok(Pair { binding, deleting: cached.meta.deleting, standing })
+            Ok(Pair { binding, deleting: cached.meta.deleting, standing, overrides })
         });
         let pairs: Vec<Pair> = pairs.collect::<Result<_>>()?;
         let goal = Goal {
             spec,
             policy_snapshot: &policy.meta.key.name,
             scheduled: policy.record()?.chosen_count(),
-            revision: &revision.meta.key.name,
+            revision: head.as_ref().map(|head| &*head.name),
+            apply_strategy: spec.strategy.applying(),
         };
         let plan = plan::plan(&goal, &pairs, Timestamp::now());
 
         if plan.steps.iter().any(|(_, step)| *step == Step::Remove) {
             self.placements.confirm(&placement.meta).await?;
         }
+        let released = plan.steps.iter().filter(|(_, step)| *step == Step::Release).map(|(at, _)| pairs[*at]);
+        let dropped = released.flat_map(|Pair { binding, overrides, .. }| {
+            let is_new_revision = goal.revision != Some(&binding.resource_snapshot);
+            let gone = binding.overrides.keys().filter(|old| !overrides.keys().any(|new| new == *old));
+            gone.map(move |snapshot| (snapshot, is_new_revision))
+        });
+        self.book.confirm_dropped(dropped.collect()).await?;
         let writes =
             plan.steps.iter().map(|&(at, step)| self.take(step, &goal, &bindings[at].meta, pairs[at]));
         write_all(writes.collect()).await?;
@@ -48,6 +57,19 @@ impl Reconciler for Rollout {
 }
 
 impl Rollout {
+    /// The head of the revision to roll out, and its overrides. None if no cluster is to move.
+    async fn newest(&self, key: &Key, placement: &Placement) -> Result<Option<(Key, Applicable)>> {
+        let is_held = placement.is_paused || placement.spec.strategy.type_ == StrategyType::External;
+        let revisions = self.revisions.children_of(key);
+        let Some(head) = latest_revision(&revisions)?.filter(|_| !is_held) else { return Ok(None) };
+        Ok(self
+            .book
+            .applicable(key, &head.meta)
+            .await?
+            .ok()
+            .map(|overrides| (head.meta.key.clone(), overrides)))
+    }
+
     async fn take(&self, step: Step, goal: &Goal<'_>, binding: &Meta, pair: Pair<'_>) -> Result<()> {
         let cluster = &*pair.binding.cluster;
         self.in_doubt.lock().insert(binding.key.clone());
@@ -58,13 +80,9 @@ impl Rollout {
             self.bindings.delete(binding).await?;
             tracing::info!(binding = %binding.key, cluster, "binding removed");
         } else {
-            let mut fields = vec![("/spec/applyStrategy".to_owned(), json!(goal.apply_strategy()))];
-            if step == Step::Release {
-                fields.push(("/spec/state".to_owned(), json!(BindingState::Bound)));
-                fields.push(("/spec/resourceSnapshotName".to_owned(), json!(goal.revision)));
-            }
-            self.bindings.set_fields(binding, fields).await?;
-            tracing::debug!(binding = %binding.key, cluster, revision = goal.revision, ?step, "binding moved");
+            let release = goal.release(&pair);
+            self.bindings.set_fields(binding, release.fields(step == Step::Release)).await?;
+            tracing::debug!(binding = %binding.key, cluster, revision = release.revision, ?step, "binding moved");
         }
         self.in_doubt.lock().remove(&binding.key);
         Ok(())

@@ -11,10 +11,11 @@ use hub_core::api::cluster::ManagedCluster;
 use hub_core::api::placement::{
     ClusterResourceBinding, ClusterResourcePlacement, ClusterSchedulingPolicySnapshot,
 };
-use hub_core::records::{Binding, PolicySnapshot};
+use hub_core::records::{Binding, PolicySnapshot, latest_policy};
 use hub_core::{Cache, Change, NoFlags, Program, Runtime, Scope};
 
 use plan::Member;
+use reconcile::wants_more;
 
 pub const PROGRAM: Program = Program::on_hub("hub-scheduler", env!("CARGO_PKG_DESCRIPTION"));
 
@@ -28,9 +29,9 @@ struct Scheduler {
 pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
     let (client, all) = (runtime.client.clone(), Scope::default);
     let scheduler = Scheduler {
-        placements: runtime.watch(client.of::<ClusterResourcePlacement>().metadata_only(), all())?,
-        policies: runtime.watch(client.of::<ClusterSchedulingPolicySnapshot>(), all())?,
-        bindings: runtime.watch(client.of::<ClusterResourceBinding>(), all())?,
+        placements: runtime.watch(client.twins::<ClusterResourcePlacement>().metadata_only(), all())?,
+        policies: runtime.watch(client.twins::<ClusterSchedulingPolicySnapshot>(), all())?,
+        bindings: runtime.watch(client.twins::<ClusterResourceBinding>(), all())?,
         members: runtime.watch(client.of::<ManagedCluster>(), all())?,
     };
     let queue = runtime.queue("scheduler");
@@ -45,10 +46,34 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
             queue.add_parents(change);
         }
     }));
-    let placements = scheduler.placements.clone();
+    let (placements, policies, bindings) =
+        (scheduler.placements.clone(), scheduler.policies.clone(), scheduler.bindings.clone());
     scheduler.members.on_change(queue.on(move |queue, change: &Change<Member>| {
-        if change.affects(|member| member) {
-            placements.all().iter().for_each(|placement| queue.add(placement.meta.key.clone()));
+        if !change.affects(|member| member) {
+            return;
+        }
+        // A cluster whose binding is being deleted may have been chosen again, and that choice is still open.
+        let comes_or_goes = change.affects(|_| ());
+        for binding in bindings
+            .on_cluster(&change.key.name)
+            .iter()
+            .filter(|binding| comes_or_goes || binding.meta.deleting)
+        {
+            queue.add_parent(binding);
+        }
+        let only_properties = !change.affects(|member| (&member.labels, &member.taints, member.why_offline));
+        let may_gain = |snapshot: &PolicySnapshot| {
+            let by_property =
+                snapshot.policy.required_terms().iter().any(|term| term.property_selector.is_some());
+            wants_more(snapshot) && (by_property || !only_properties)
+        };
+        for placement in placements.all() {
+            let stored = policies.children_of(&placement.meta.key);
+            if latest_policy(&stored)
+                .is_ok_and(|latest| latest.is_some_and(|latest| latest.record().is_ok_and(may_gain)))
+            {
+                queue.add(placement.meta.key.clone());
+            }
         }
     }));
     runtime.control(queue, &scheduler.placements.clone(), Arc::new(scheduler));

@@ -52,7 +52,8 @@ impl Scheduler {
             }
         }
         let snapshot_name = &*snapshot.meta.key.name;
-        let plan = plan::schedule(&snapshot.record()?.policy, snapshot_name, &members, &bindings)?;
+        let policy = &snapshot.record()?.policy;
+        let plan = plan::schedule(policy, snapshot_name, &members, &bindings)?;
 
         let dropped: Vec<_> = plan.dropped.iter().filter_map(|cluster| by_cluster.get(cluster)).collect();
         for (_, binding) in dropped.iter().filter(|(_, binding)| !members.contains_key(&*binding.cluster)) {
@@ -71,7 +72,12 @@ impl Scheduler {
         // Drop last. Until then some binding names an older snapshot, which tells the rollout to wait.
         let new = plan.chosen.iter().filter(|(_, choice)| choice.is_new);
         let new = new.map(|(cluster, choice)| {
-            self.choose(placement, snapshot_name, choice.decision(cluster), by_cluster.get(cluster).copied())
+            self.choose(
+                placement,
+                snapshot_name,
+                choice.decision(cluster, policy),
+                by_cluster.get(cluster).copied(),
+            )
         });
         write_all(new.collect()).await?;
         write_all(dropped.into_iter().map(|(meta, binding)| self.unschedule(meta, binding)).collect())
@@ -127,7 +133,7 @@ impl Scheduler {
         if !bindings.is_empty() || !placement.has_finalizer(PLACEMENT_FINALIZER) {
             return Ok(());
         }
-        if self.bindings.live().has_any(&Scope::label_equals(PARENT_LABEL, &placement.key.name)).await? {
+        if self.bindings.live().has_any(&Scope::derived_from(&placement.key)).await? {
             return Err(Error::NotYet("a binding is not in the cache yet".to_owned()));
         }
         self.placements.remove_finalizers(placement, &[PLACEMENT_FINALIZER]).await
@@ -136,15 +142,15 @@ impl Scheduler {
 
 /// It comes with workgen's finalizer, which saves a write for each pair.
 fn new_binding(placement: &Key, snapshot: &str, decision: Decision) -> ClusterResourceBinding {
-    let name = plan::binding_name(&placement.name, &decision.cluster_name);
+    let name = plan::binding_name(placement, &decision.cluster_name);
     let spec = BindingSpec {
         state: BindingState::Scheduled,
         target_cluster: decision.cluster_name.clone(),
         scheduling_policy_snapshot_name: snapshot.to_owned(),
         cluster_decision: decision,
         resource_snapshot_name: String::new(),
-        cluster_resource_override_snapshots: Vec::new(),
-        resource_override_snapshots: Vec::new(),
+        overrides: Default::default(),
+        report_back_to: None,
         apply_strategy: Default::default(),
     };
     let mut binding = ClusterResourceBinding::new(&name, spec);
@@ -166,14 +172,23 @@ fn status(plan: &Plan, generation: i64, previous: &PolicySnapshot) -> PolicySnap
     };
     let mut conditions = vec![condition.at_generation(generation)];
     conditions::keep_times(&mut conditions, &previous.status.conditions, Timestamp::now());
-    let chosen = plan.chosen.iter().take(DECISIONS_LISTED - plan.rejected.len());
+    let chosen = plan.chosen.iter().take(DECISIONS_LISTED - plan::REJECTIONS_LISTED);
+    let mut decisions: Vec<_> =
+        chosen.map(|(name, choice)| choice.decision(name, &previous.policy)).collect();
+    let (chosen_before, rejected_before): (Vec<_>, Vec<_>) =
+        previous.status.target_clusters.iter().cloned().partition(|decision| decision.selected);
+    // A policy that has all it wants keeps the reasons from when it chose, while the fleet moves on.
+    let stands = !wants_more(previous) && plan.shortfall == 0 && chosen_before == decisions;
+    decisions.extend(if stands { rejected_before } else { plan.rejected.clone() });
     PolicySnapshotStatus {
         observed_generation: previous.placement_generation,
         conditions,
-        target_clusters: chosen
-            .map(|(name, choice)| choice.decision(name))
-            .chain(plan.rejected.clone())
-            .collect(),
+        target_clusters: decisions,
         selected_clusters: found.try_into().unwrap_or(i64::MAX),
     }
+}
+
+/// Whether a change in the fleet could give this policy another cluster.
+pub fn wants_more(snapshot: &PolicySnapshot) -> bool {
+    snapshot.policy.wanted().is_none_or(|wanted| snapshot.chosen_count() != Some(wanted))
 }

@@ -10,8 +10,11 @@ use serde_json::Value;
 use crate::programs::tool;
 use crate::{Durability, Fleet, Member, Sandbox, binary, until};
 
-const MEMBERS: [(&str, &str); 3] =
-    [("prod-eu", "env=prod"), ("prod-us", "env=prod"), ("staging", "env=staging")];
+const MEMBERS: [(&str, &str); 3] = [
+    ("prod-eu", "env=prod region=eu"),
+    ("prod-us", "env=prod region=us"),
+    ("staging", "env=staging region=eu"),
+];
 
 #[derive(Args)]
 pub struct Flags {
@@ -50,6 +53,9 @@ impl Demo {
     async fn tell(&mut self) -> anyhow::Result<()> {
         self.hubctl("init").await?;
         self.fleet.start_controllers(&[])?;
+        for name in crate::OPTIONAL_CONTROLLERS {
+            self.fleet.start_controller(name, &[])?;
+        }
         self.join().await?;
 
         chapter("Place an application on the production members");

@@ -11,9 +11,11 @@ use serde_json::json;
 
 use crate::{ControlPlane, Durability, Output, Process, Sandbox, SimulatedNode, binary, until};
 
-/// The controllers of a hub. Each has a user of its own name, whose writes are audited.
+/// The controllers that every hub needs. Each has a user of its own name, whose writes are audited.
 pub const CONTROLLERS: [&str; 7] =
     ["registration", "csr", "lease", "placement", "scheduler", "rollout", "workgen"];
+/// Those that a hub can do without, and that only some fleets here run.
+pub const OPTIONAL_CONTROLLERS: [&str; 4] = ["overrider", "staged-update", "eviction", "cluster-profile"];
 pub const AGENT_NAMESPACE: &str = "open-cluster-management-agent";
 /// A further audited user, so that the benchmark's own writes cost the server the same.
 pub(crate) const FLOOR_USER: &str = "floor";
@@ -35,8 +37,12 @@ pub struct Member {
 impl Fleet {
     /// A control plane that is not a hub yet.
     pub async fn bare(sandbox: &Arc<Sandbox>, durability: Durability) -> anyhow::Result<Self> {
-        let audited: Vec<String> =
-            CONTROLLERS.iter().chain(&[FLOOR_USER]).map(|user| (*user).to_owned()).collect();
+        let audited: Vec<String> = CONTROLLERS
+            .iter()
+            .chain(&OPTIONAL_CONTROLLERS)
+            .chain(&[FLOOR_USER])
+            .map(|user| (*user).to_owned())
+            .collect();
         let hub = ControlPlane::start(sandbox, "hub", durability, &audited).await?;
         Ok(Self { controllers: BTreeMap::new(), hub, sandbox: sandbox.clone() })
     }

@@ -19,7 +19,7 @@ mod sandbox;
 mod wait;
 
 pub use audit::Write;
-pub use fleet::{AGENT_NAMESPACE, CONTROLLERS, Fleet, Member};
+pub use fleet::{AGENT_NAMESPACE, CONTROLLERS, Fleet, Member, OPTIONAL_CONTROLLERS};
 pub use node::SimulatedNode;
 pub use objects::{Objects, condition};
 pub use pki::{Authority, Pair, signing_request};

@@ -1,84 +1,21 @@
 //! Writes a binding's works, in an order that loses no object on the way.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use hub_core::api::placement::{ApplyType, PARENT_LABEL};
-use hub_core::api::work::{DELETE_ORDER_ANNOTATION, ManifestWork, RENDERING_ANNOTATION};
-use hub_core::records::{Binding, Revision};
-use hub_core::{Cached, Key, Meta, Refusal, Result};
+use hub_core::api::placement::{FailedObject, OverrideSet};
+use hub_core::api::work::{DELETE_ORDER_ANNOTATION, ManifestWork};
+use hub_core::overrides::OverrideSnapshot;
+use hub_core::{Cached, Key, Refusal, Result};
 use serde_json::{Value, json};
 
-use crate::content::{self, Item};
-use crate::pack::ObjectId;
-use crate::work::{self, BINDING_LABEL, Rendering, Work};
-use crate::{Workgen, pack};
-
-const INDEX_LABEL: &str = "kubernetes-fleet.io/parent-resource-snapshot-index";
-const SNAPSHOT_ANNOTATION: &str = "kubernetes-fleet.io/parent-resource-snapshot-name";
-
-/// What one binding asks for.
-pub struct Order<'a> {
-    binding: &'a Meta,
-    placement: &'a Key,
-    cluster: &'a str,
-    snapshot: &'a str,
-    force: bool,
-    /// See [`content::spec`].
-    stamped: bool,
-}
-
-impl<'a> Order<'a> {
-    pub fn new(meta: &'a Meta, placement: &'a Key, binding: &'a Binding, has_our_agent: bool) -> Self {
-        let strategy = &binding.apply_strategy;
-        // ClientSideApply promises that the hub's fields win, which is what forcing does.
-        let force = strategy.type_ == ApplyType::ClientSideApply || strategy.server_side_apply_config.force;
-        Self {
-            binding: meta,
-            placement,
-            cluster: &binding.cluster,
-            snapshot: &binding.resource_snapshot,
-            force,
-            stamped: !has_our_agent,
-        }
-    }
-
-    /// Whether these are exactly the works that are ordered. No works are, if the snapshot has no objects.
-    pub fn is_fulfilled_by(&self, works: &[Arc<Cached<Work>>], no_objects: bool) -> bool {
-        let is_current =
-            |work: &Arc<Cached<Work>>| self.rendering_of(work).is_some_and(|of| of.works == works.len());
-        if works.is_empty() { no_objects } else { works.iter().all(is_current) }
-    }
-
-    /// The work's rendering, if it is of this order.
-    fn rendering_of<'w>(&self, work: &'w Cached<Work>) -> Option<&'w Rendering> {
-        let rendering = work.record().ok()?.rendering.as_ref()?;
-        let source = (&rendering.binding, &*rendering.snapshot, rendering.force);
-        (source == (&self.binding.uid, self.snapshot, self.force)).then_some(rendering)
-    }
-
-    fn number_of(&self, work: &Cached<Work>) -> Result<u32, Refusal> {
-        let foreign = || {
-            Refusal::new("ForeignWork", format!("the work {} carries this binding's label", work.meta.key))
-        };
-        work::number(&self.placement.name, &work.meta.key.name).ok_or_else(foreign)
-    }
-
-    fn labels(&self) -> [(&'static str, String); 3] {
-        let index =
-            Revision::parse(self.snapshot).map(|revision| revision.index.to_string()).unwrap_or_default();
-        [
-            (PARENT_LABEL, self.placement.name.to_string()),
-            (BINDING_LABEL, self.binding.key.name.to_string()),
-            (INDEX_LABEL, index),
-        ]
-    }
-
-    fn annotations(&self, rendering: &Rendering) -> [(&'static str, String); 2] {
-        let rendering = serde_json::to_string(rendering).unwrap_or_default();
-        [(SNAPSHOT_ANNOTATION, self.snapshot.to_owned()), (RENDERING_ANNOTATION, rendering)]
-    }
-}
+use crate::Workgen;
+use crate::content::Items;
+use crate::item::Item;
+use crate::order::{Order, Part};
+use crate::pack::{self, ObjectId};
+use crate::patch::{self, Patched, Patcher};
+use crate::work::{self, Work};
 
 impl Workgen {
     /// A binding's works, in order of their names.
@@ -88,26 +25,79 @@ impl Workgen {
         works
     }
 
-    /// Whether there are no works because the snapshot has no objects.
-    pub async fn has_no_objects(&self, order: &Order<'_>, works: &[Arc<Cached<Work>>]) -> Result<bool> {
-        Ok(works.is_empty() && self.contents.get(&order.placement.sibling(order.snapshot)).await?.is_empty())
+    pub async fn override_snapshots(&self, set: &OverrideSet) -> Result<Vec<Arc<Cached<OverrideSnapshot>>>> {
+        let mut snapshots = Vec::new();
+        for key in set.keys() {
+            let found = match self.overrides.get(&key) {
+                None => self.overrides.refresh(&key).await?.map(Arc::new),
+                cached => cached,
+            };
+            snapshots.push(found.ok_or_else(|| {
+                Refusal::new(patch::FAILED, format!("the override snapshot {key} does not exist"))
+            })?);
+        }
+        Ok(snapshots)
     }
 
-    /// Writes what can be written now. A change in one of the works brings the next step.
-    pub async fn deliver(&self, order: &Order<'_>) -> Result<()> {
+    /// The objects that the cluster is to get, after its overrides.
+    pub async fn items(&self, order: &Order<'_>) -> Result<Items> {
+        let items = self.contents.get(&order.placement.sibling(order.snapshot)).await?;
+        if order.overrides.is_empty() {
+            return Ok(items);
+        }
+        let overrides = order
+            .overrides
+            .iter()
+            .map(|cached| Ok((&cached.meta.key, &cached.record()?.content)))
+            .collect::<Result<_>>()?;
+        let patcher = Patcher { cluster: order.cluster, labels: order.cluster_labels, overrides };
+        let mut patched = Vec::new();
+        for item in items.iter() {
+            match patcher.patch(&item.object, &item.manifest)? {
+                Patched::Untouched => patched.push(item.clone()),
+                Patched::Changed(manifest) => patched.push(item.with(manifest)?),
+                Patched::Deleted => {}
+            }
+        }
+        Ok(patched.into())
+    }
+
+    /// Writes what can be written now, and returns the objects that other placements hold. A change in one of
+    /// the works brings the next step.
+    pub async fn deliver(&self, order: &Order<'_>) -> Result<Vec<FailedObject>> {
+        order.check_agent()?;
         let (going, works): (Vec<_>, Vec<_>) =
             self.works_of(&order.binding.key).into_iter().partition(|work| work.meta.deleting);
-        if order.is_fulfilled_by(&works, false) {
-            return Ok(());
+        if order.is_fulfilled_by(&works) {
+            return Ok(Vec::new());
         }
-        let items = self.contents.get(&order.placement.sibling(order.snapshot)).await?;
+        let items = self.items(order).await?;
+        let unclaimed = self.unclaimed(order, &items, &works);
+        let (_turn, contested) = match unclaimed.is_empty() {
+            true => (None, Vec::new()),
+            false => (Some(self.contests.turn(order.cluster).await), self.contested(order, &unclaimed)),
+        };
+        let left_out: HashSet<_> = contested.iter().map(|failure| ObjectId::of(&failure.object)).collect();
+        let items: Vec<&Item> =
+            items.iter().map(Arc::as_ref).filter(|item| !left_out.contains(&item.id)).collect();
+        self.write_works(order, &items, !contested.is_empty(), &works, &going).await.map(|()| contested)
+    }
+
+    async fn write_works(
+        &self,
+        order: &Order<'_>,
+        items: &[&Item],
+        is_partial: bool,
+        works: &[Arc<Cached<Work>>],
+        going: &[Arc<Cached<Work>>],
+    ) -> Result<()> {
         let (mut existing, mut held) = (BTreeMap::new(), BTreeMap::new());
-        for work in &works {
+        for work in works {
             existing.insert(order.number_of(work)?, &**work);
             held.insert(order.number_of(work)?, &*work.record()?.objects);
         }
         let mut taken = Vec::new();
-        for work in &going {
+        for work in going {
             // An object must not be put into one work while another is deleting it.
             let is_wanted_back = |id: &ObjectId| {
                 items.iter().any(|item| item.id == *id) && !held.values().any(|ids| ids.contains(id))
@@ -119,16 +109,21 @@ impl Workgen {
         }
         let packing =
             pack::pack(&held, &taken, &items.iter().map(|item| (item.id, item.bytes)).collect::<Vec<_>>());
-        let parts: BTreeMap<u32, Vec<&Item>> = packing
-            .into_iter()
-            .map(|(number, positions)| (number, positions.iter().map(|at| &items[*at]).collect()))
-            .collect();
+        let part = |positions: &[usize]| Part {
+            items: positions.iter().map(|at| items[*at]).collect(),
+            works: packing.len(),
+            is_partial,
+        };
+        let parts: BTreeMap<u32, Part> =
+            packing.iter().map(|(number, positions)| (*number, part(positions))).collect();
 
         for (number, part) in parts.iter().filter(|(number, _)| !existing.contains_key(number)) {
-            self.create(order, *number, part, parts.len()).await?;
+            self.create(order, *number, part).await?;
         }
-        let homes: HashMap<_, _> =
-            parts.iter().flat_map(|(number, part)| part.iter().map(move |item| (item.id, number))).collect();
+        let homes: HashMap<_, _> = parts
+            .iter()
+            .flat_map(|(number, part)| part.items.iter().map(move |item| (item.id, number)))
+            .collect();
         // By object, since the rest of its new work may need something that the old work is yet to bring.
         let has_taken_over = |number: &u32, id: ObjectId| {
             existing.get(number).is_some_and(|work| {
@@ -144,20 +139,19 @@ impl Workgen {
                 continue;
             }
             match parts.get(number) {
-                Some(part) => self.update(order, work, part, parts.len()).await?,
+                Some(part) => self.update(order, work, part).await?,
                 None => self.delete_emptied(order, work).await?,
             }
         }
         Ok(())
     }
 
-    async fn create(&self, order: &Order<'_>, number: u32, part: &[&Item], works: usize) -> Result<()> {
-        let key = Key::within(order.cluster, &work::name(&order.placement.name, number));
+    async fn create(&self, order: &Order<'_>, number: u32, part: &Part<'_>) -> Result<()> {
+        let key = Key::within(order.cluster, &work::name(order.placement, number));
         let owned = |(key, value): (&str, String)| (key.to_owned(), value);
-        let mut work = ManifestWork::new(&key.name, content::spec(part, order.force, order.stamped));
-        work.metadata.labels = Some(order.labels().map(owned).into());
-        work.metadata.annotations =
-            Some(order.annotations(&rendering(order, part, works, 1)).map(owned).into());
+        let mut work = ManifestWork::new(&key.name, order.spec(part));
+        work.metadata.labels = Some(order.labels().map(owned).collect());
+        work.metadata.annotations = Some(order.annotations(&order.rendering(part, 1)).map(owned).into());
         match self.works.create(Some(order.cluster), &work).await {
             Err(error) if error.is_already_exists() => match self.works.refresh(&key).await? {
                 Some(other) if other.parent.as_ref() != Some(&order.binding.key) => Err(Refusal::new(
@@ -171,24 +165,18 @@ impl Workgen {
         }
     }
 
-    async fn update(
-        &self,
-        order: &Order<'_>,
-        work: &Cached<Work>,
-        part: &[&Item],
-        works: usize,
-    ) -> Result<()> {
+    async fn update(&self, order: &Order<'_>, work: &Cached<Work>, part: &Part<'_>) -> Result<()> {
         let stored = work.record()?.rendering.as_ref();
-        let mut wanted = rendering(order, part, works, work.meta.generation);
+        let mut wanted = order.rendering(part, work.meta.generation);
         if stored == Some(&wanted) {
             return Ok(());
         }
         let pointer = |map: &str, key: &str| format!("/metadata/{map}/{}", key.replace('/', "~1"));
         let mut fields: Vec<_> =
-            order.labels().map(|(key, value)| (pointer("labels", key), json!(value))).into();
+            order.labels().map(|(key, value)| (pointer("labels", key), json!(value))).collect();
         if stored.is_none_or(|stored| stored.content != wanted.content) {
             wanted.generation += 1;
-            fields.push(("/spec".to_owned(), json!(content::spec(part, order.force, order.stamped))));
+            fields.push(("/spec".to_owned(), json!(order.spec(part))));
         }
         // A pointer needs the map to exist, which only a valid rendering proves.
         if stored.is_some() {
@@ -209,18 +197,11 @@ impl Workgen {
 
     async fn delete_emptied(&self, order: &Order<'_>, work: &Cached<Work>) -> Result<()> {
         self.bindings.confirm(order.binding).await?;
-        self.delete_work(&work.meta).await
-    }
-}
-
-fn rendering(order: &Order, part: &[&Item], works: usize, generation: i64) -> Rendering {
-    let content = content::spec_hash(part, order.force);
-    Rendering {
-        binding: order.binding.uid.clone(),
-        snapshot: order.snapshot.into(),
-        force: order.force,
-        works,
-        content,
-        generation,
+        if !order.policy.report_diff {
+            return self.delete_work(&work.meta).await;
+        }
+        // The agent goes by the work's own policy, which may still be one that deletes.
+        self.delete_work(&self.works.merge(&work.meta, json!({"spec": {"applyPolicy": order.policy}})).await?)
+            .await
     }
 }

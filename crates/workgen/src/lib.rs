@@ -4,12 +4,18 @@
 //! move between works, when a cluster leaves, and when a placement abandons them.
 
 mod content;
+mod contest;
 mod deliver;
+mod item;
+mod mirror;
+mod order;
 mod pack;
+mod patch;
 mod readiness;
 mod reconcile;
 mod report;
 mod retire;
+mod verdict;
 mod work;
 
 use std::collections::HashMap;
@@ -17,16 +23,20 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hub_core::api::cluster::ManagedCluster;
-use hub_core::api::placement::{ClusterResourceBinding, ClusterResourcePlacement, ClusterResourceSnapshot};
-use hub_core::api::work::ManifestWork;
+use hub_core::api::placement::{
+    ClusterResourceBinding, ClusterResourceOverrideSnapshot, ClusterResourcePlacement,
+    ClusterResourceSnapshot,
+};
+use hub_core::api::work::{BINDING_LABEL, ManifestWork};
+use hub_core::overrides::OverrideSnapshot;
 use hub_core::records::{Cluster, Standing};
-use hub_core::{Cache, Change, Collection, Key, NoFlags, Program, Runtime, Scope};
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use hub_core::{Cache, Change, Client, Collection, Discovery, Key, NoFlags, Program, Runtime, Scope};
 use parking_lot::Mutex;
 
 use content::Contents;
+use contest::Contests;
 use report::ReportedBinding;
-use work::{BINDING_LABEL, Work};
+use work::Work;
 
 pub const PROGRAM: Program = Program::on_hub("hub-workgen", env!("CARGO_PKG_DESCRIPTION"));
 
@@ -34,9 +44,12 @@ struct Workgen {
     bindings: Cache<ReportedBinding>,
     works: Cache<Work>,
     clusters: Cache<Cluster>,
+    overrides: Cache<OverrideSnapshot>,
+    client: Client,
+    discovery: Arc<Discovery>,
     placements: Collection,
-    crds: Collection,
     contents: Arc<Contents>,
+    contests: Arc<Contests>,
     /// For each binding with no status at its generation yet: that generation, and since when.
     unreported: Mutex<HashMap<Key, (i64, Instant)>>,
 }
@@ -44,29 +57,36 @@ struct Workgen {
 pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
     let client = runtime.client.clone();
     let workgen = Workgen {
-        bindings: runtime.watch(client.of::<ClusterResourceBinding>(), Scope::default())?,
+        bindings: runtime.watch(client.twins::<ClusterResourceBinding>(), Scope::default())?,
         works: runtime.watch(client.of::<ManifestWork>(), Scope::with_label(BINDING_LABEL))?,
         clusters: runtime.watch(client.of::<ManagedCluster>(), Scope::default())?,
-        placements: client.of::<ClusterResourcePlacement>(),
-        crds: client.of::<CustomResourceDefinition>().metadata_only(),
-        contents: Arc::new(Contents::new(client.of::<ClusterResourceSnapshot>(), runtime.discovery.clone())),
+        placements: client.twins::<ClusterResourcePlacement>(),
+
+        contents: Arc::new(Contents::new(
+            client.twins::<ClusterResourceSnapshot>(),
+            runtime.discovery.clone(),
+        )),
         unreported: Mutex::default(),
+        overrides: runtime.watch(client.twins::<ClusterResourceOverrideSnapshot>(), Scope::default())?,
+        contests: Arc::default(),
+        discovery: runtime.discovery.clone(),
+        client,
     };
     let queue = runtime.queue("workgen");
     workgen.bindings.on_change(queue.on_own_change());
-    workgen.works.on_change(queue.on(|queue, change| queue.add_parents(change)));
+    let contests = workgen.contests.clone();
+    workgen.works.on_change(queue.on(move |queue, change| {
+        queue.add_parents(change);
+        contests.wake(queue, change);
+    }));
     let works = workgen.works.clone();
     workgen.clusters.on_change(queue.on(move |queue, change: &Change<Cluster>| {
         if change.affects(|_| ()) && change.sides().any(|cluster| cluster.meta.deleting) {
-            let in_its_namespace = works
-                .all()
-                .into_iter()
-                .filter(|work| work.meta.key.namespace.as_ref() == Some(&change.key.name));
-            in_its_namespace.for_each(|work| queue.add_parent(&work));
+            works.on_cluster(&change.key.name).iter().for_each(|work| queue.add_parent(work));
         }
     }));
     let waker = queue.clone();
-    Standing::on_change(&workgen.clusters, &workgen.bindings, move |binding| {
+    Standing::on_change(&workgen.clusters, &workgen.bindings, false, move |binding| {
         waker.add(binding.meta.key.clone())
     });
     runtime.spawn(workgen.contents.clone().expire_unused());

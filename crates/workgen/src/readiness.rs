@@ -16,6 +16,9 @@ pub enum Rule {
     LoadBalancer,
     Definition,
     DisruptionBudget,
+    Job,
+    /// By its Ready condition, if it has one.
+    Conditional,
 }
 
 const GENERATIONS: [(&str, &str); 2] =
@@ -35,6 +38,12 @@ pub fn stamp_in(feedback: &[FeedbackValue]) -> Option<&str> {
     feedback.iter().find(|value| value.name == STAMP)?.field_value.string.as_deref()
 }
 
+/// The generation that an object's Ready condition is about, if the object says.
+fn ready_generation(feedback: &[FeedbackValue]) -> Option<i64> {
+    let number = |name| feedback.iter().find(|value| value.name == name)?.field_value.integer;
+    number("readyGeneration").or_else(|| number("observedGeneration"))
+}
+
 impl Rule {
     /// `service_type` is asked for only if the object is a Service.
     pub fn of(group: &str, kind: &str, service_type: impl FnOnce() -> Option<String>) -> Self {
@@ -44,6 +53,7 @@ impl Rule {
             ("apps", "DaemonSet") => Self::DaemonSet,
             ("apiextensions.k8s.io", "CustomResourceDefinition") => Self::Definition,
             ("policy", "PodDisruptionBudget") => Self::DisruptionBudget,
+            ("batch", "Job") => Self::Job,
             ("", "Service") => match service_type().as_deref() {
                 Some("LoadBalancer") => Self::LoadBalancer,
                 Some("ExternalName") => Self::Untrackable,
@@ -59,7 +69,7 @@ impl Rule {
             | ("scheduling.k8s.io", "PriorityClass")
             | ("storage.k8s.io", "StorageClass" | "CSIDriver" | "CSINode" | "CSIStorageCapacity")
             | ("apps", "ControllerRevision") => Self::Immediate,
-            _ => Self::Untrackable,
+            _ => Self::Conditional,
         }
     }
 
@@ -92,9 +102,19 @@ impl Rule {
         let text = |name| value(name).and_then(|value| value.string.as_deref()).unwrap_or_default();
         let replicas = number("replicas").unwrap_or(1);
 
+        if self == Self::Conditional {
+            let is_behind = ready_generation(feedback).is_some_and(|seen| Some(seen) != number("generation"));
+            return match text("ready") {
+                "" => None,
+                "True" => is_behind.then_some("its Ready condition is about an earlier generation"),
+                _ => Some("its Ready condition is not True"),
+            };
+        }
         let observed = number("generation").is_some() && number("generation") == number("observedGeneration");
         let (ready, otherwise) = match self {
-            Self::Immediate | Self::Untrackable => return None,
+            Self::Immediate | Self::Untrackable | Self::Conditional => return None,
+            Self::Job if text("failed") == "True" => (false, "it has failed"),
+            Self::Job => (text("complete") == "True" || text("suspended") == "True", "it has not completed"),
             Self::Deployment => (
                 count("availableReplicas") == replicas
                     && count("updatedReplicas") == replicas
@@ -127,8 +147,26 @@ impl Rule {
         (!ready || (self.has_generations() && !observed)).then_some(otherwise)
     }
 
+    /// Whether finding nothing wrong proves the object ready. A Ready condition does so only with its generation.
+    pub fn is_conclusive(self, feedback: &[FeedbackValue]) -> bool {
+        match self {
+            Self::Untrackable => false,
+            Self::Conditional => {
+                feedback.iter().any(|value| value.name == "ready") && ready_generation(feedback).is_some()
+            }
+            _ => true,
+        }
+    }
+
     pub fn has_generations(self) -> bool {
-        matches!(self, Self::Deployment | Self::StatefulSet | Self::DaemonSet | Self::DisruptionBudget)
+        matches!(
+            self,
+            Self::Deployment
+                | Self::StatefulSet
+                | Self::DaemonSet
+                | Self::DisruptionBudget
+                | Self::Conditional
+        )
     }
 
     fn fields(self) -> &'static [(&'static str, &'static str)] {
@@ -161,6 +199,15 @@ impl Rule {
             Self::Definition => &[
                 ("established", r#".status.conditions[?(@.type=="Established")].status"#),
                 ("namesAccepted", r#".status.conditions[?(@.type=="NamesAccepted")].status"#),
+            ],
+            Self::Job => &[
+                ("complete", r#".status.conditions[?(@.type=="Complete")].status"#),
+                ("failed", r#".status.conditions[?(@.type=="Failed")].status"#),
+                ("suspended", r#".status.conditions[?(@.type=="Suspended")].status"#),
+            ],
+            Self::Conditional => &[
+                ("ready", r#".status.conditions[?(@.type=="Ready")].status"#),
+                ("readyGeneration", r#".status.conditions[?(@.type=="Ready")].observedGeneration"#),
             ],
             Self::DisruptionBudget => &[
                 ("disruptionsAllowed", ".status.disruptionsAllowed"),
@@ -230,8 +277,23 @@ pub mod tests {
     }
 
     #[test]
-    fn a_custom_kind_with_a_built_in_name_is_untrackable() {
-        assert_eq!(Rule::of("serving.knative.dev", "Service", || None), Rule::Untrackable);
-        assert!(Rule::Untrackable.feedback_rules().is_empty());
+    fn a_job_is_ready_once_it_has_completed_or_is_suspended() {
+        let states =
+            [json!({}), json!({"failed": "True"}), json!({"complete": "True"}), json!({"suspended": "True"})];
+        assert_eq!(states.map(|state| is_ready(Rule::Job, state)), [false, false, true, true]);
+    }
+
+    #[test]
+    fn a_custom_kind_is_judged_by_a_ready_condition_that_names_its_generation() {
+        let rule = Rule::of("serving.knative.dev", "Service", || None);
+        let judge = |values| {
+            let feedback: Vec<_> = serde_json::from_value(feedback(&values)).unwrap();
+            rule.why_unready(&feedback).is_none().then(|| rule.is_conclusive(&feedback))
+        };
+        assert_eq!(judge(json!({"generation": 2, "observedGeneration": 2, "ready": "True"})), Some(true));
+        assert_eq!(judge(json!({"generation": 2, "readyGeneration": 1, "ready": "True"})), None);
+        assert_eq!(judge(json!({"generation": 2, "ready": "False"})), None);
+        assert_eq!(judge(json!({"generation": 2, "ready": "True"})), Some(false));
+        assert_eq!(judge(json!({"generation": 2, "observedGeneration": 2})), Some(false));
     }
 }

@@ -1,13 +1,14 @@
 use std::time::{Duration, Instant};
 
-use hub_core::api::placement::{BindingState, WORK_FINALIZER};
+use hub_core::api::placement::{BindingState, ReportBackDestination, Stage, WORK_FINALIZER};
 use hub_core::records::{Progress, Standing};
 use hub_core::{Cached, Error, Key, Meta, Next, Reconciler, Refusal, Result, Timestamp};
 
 use crate::Workgen;
-use crate::deliver::Order;
+use crate::order::Order;
+use crate::patch;
 use crate::report::{self, Delivery, ReportedBinding};
-use crate::work::Verdict;
+use crate::verdict::Verdict;
 
 /// Most works have an outcome sooner, and their binding is then written once instead of twice.
 const REPORT_PENDING_AFTER: Duration = Duration::from_secs(5);
@@ -43,33 +44,45 @@ impl Workgen {
         let cluster = self.clusters.get(&Key::named(&reported.binding.cluster));
         let has_our_agent =
             cluster.is_some_and(|cluster| cluster.record().is_ok_and(|cluster| cluster.has_our_agent));
-        let order = Order::new(&meta, placement, &reported.binding, has_our_agent);
-        let written = if reported.has_overrides {
-            Err(Refusal::new("UnsupportedField", "override snapshots are not supported").into())
-        } else if reported.binding.state == BindingState::Bound {
-            self.deliver(&order).await
-        } else {
-            // What is on its way out keeps what it has.
-            Ok(())
+        let overrides = match self.override_snapshots(&reported.binding.overrides).await {
+            Err(error) if is_lasting(&error) => {
+                return self.report(&meta, reported, &blocked(&error)).await.and(Err(error));
+            }
+            found => found?,
         };
+        let order = Order::new(&meta, placement, &reported.binding, overrides, has_our_agent);
+        let is_bound = reported.binding.state == BindingState::Bound;
+        // What is on its way out keeps what it has.
+        let written = if is_bound { self.deliver(&order).await } else { Ok(Vec::new()) };
 
         let mut works = self.works_of(&meta.key);
         works.retain(|work| !work.meta.deleting);
-        let verdicts = works.iter().map(|work| Ok(&work.record()?.verdict)).collect::<Result<Vec<_>>>()?;
+        let records = works.iter().map(|work| work.record()).collect::<Result<Vec<_>, _>>()?;
+        let contested =
+            written.as_ref().ok().filter(|objects| !objects.is_empty()).cloned().map(Verdict::Refused);
+        let verdicts: Vec<_> = contested.iter().chain(records.iter().map(|work| &work.verdict)).collect();
+        let current = works.iter().zip(&records).filter(|(work, _)| order.rendering_of(work).is_some());
+        let deviations = current.filter_map(|(_, work)| Some(&work.findings.as_ref()?.deviations)).collect();
+        // A refusal is what holds up a handover, so it is reported although works are missing.
         let refused = verdicts.iter().any(|verdict| matches!(verdict, Verdict::Refused(_)));
         let delivery = match &written {
-            Err(error) if is_lasting(error) => Delivery::Blocked(error.to_string()),
-            Err(_) => return written.map(|()| Next::Idle),
-            // A refusal is what holds up a handover, so it is reported although works are missing.
-            Ok(())
-                if order.is_fulfilled_by(&works, self.has_no_objects(&order, &works).await?) || refused =>
+            Err(error) if is_lasting(error) => blocked(error),
+            Err(_) => return written.map(|_| Next::Idle),
+            Ok(_)
+                if refused
+                    || order.is_fulfilled_by(&works)
+                    || (works.is_empty() && self.items(&order).await?.is_empty()) =>
             {
-                Delivery::Written(verdicts)
+                Delivery::Written(verdicts, deviations)
             }
-            Ok(()) => Delivery::Underway,
+            Ok(_) => Delivery::Underway,
         };
         let next = self.report(&meta, reported, &delivery).await?;
-        written.map(|()| next)
+        written?;
+        if is_bound && reported.binding.report_back_to == Some(ReportBackDestination::OriginalResource) {
+            self.mirror(&works).await?;
+        }
+        Ok(next)
     }
 
     async fn report(&self, meta: &Meta, reported: &ReportedBinding, delivery: &Delivery<'_>) -> Result<Next> {
@@ -95,4 +108,12 @@ impl Workgen {
 /// but will not go away by itself.
 fn is_lasting(error: &Error) -> bool {
     error.refusal().is_some() || error.status().is_some_and(|status| matches!(status.code, 403 | 404))
+}
+
+fn blocked(error: &Error) -> Delivery<'static> {
+    let is_override = error.refusal().is_some_and(|refusal| refusal.reason == patch::FAILED);
+    Delivery::Blocked(
+        if is_override { Stage::Overridden } else { Stage::WorkSynchronized },
+        error.to_string(),
+    )
 }

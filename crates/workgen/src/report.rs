@@ -7,27 +7,27 @@ use hub_core::conditions::{self, Condition, Truth};
 use hub_core::records::{Binding, Progress, placement_of};
 use hub_core::{Key, Object, Record, Refusal, Timestamp};
 
-use crate::work::Verdict;
+use crate::verdict::Verdict;
 
 const FAILURES_LISTED: usize = 100;
+const DEVIATION_BYTES: usize = 256 * 1024;
 
 /// How far a binding's works are from its spec.
 pub enum Delivery<'a> {
-    /// They are as the spec says, with these verdicts.
-    Written(Vec<&'a Verdict>),
+    /// They are as the spec says, with these verdicts, drifts and diffs.
+    Written(Vec<&'a Verdict>, Vec<&'a ClusterReport>),
     /// Some have yet to be written or to go.
     Underway,
-    /// They cannot be written, for this reason.
-    Blocked(String),
+    /// They cannot be written, at this stage and for this reason.
+    Blocked(Stage, String),
 }
 
 /// A binding, and enough of its status to tell whether a new one differs.
 #[derive(PartialEq)]
 pub struct ReportedBinding {
     pub binding: Binding,
-    pub has_overrides: bool,
     digest: u64,
-    /// Whether the status is about the snapshot that the spec names.
+    /// Whether the status is about the snapshot and the overrides that the spec names.
     same_revision: bool,
     transitions: Box<[(Stage, Truth, Timestamp)]>,
 }
@@ -41,12 +41,14 @@ impl Record for ReportedBinding {
         };
         Ok(Self {
             binding: Binding::new(&spec, &status, object.generation()),
-            has_overrides: spec.cluster_resource_override_snapshots.len()
-                + spec.resource_override_snapshots.len()
-                > 0,
             digest: digest(&status),
-            same_revision: status.resource_snapshot_name == spec.resource_snapshot_name,
-            transitions: Stage::DELIVERY.into_iter().filter_map(transition).collect(),
+            same_revision: status.resource_snapshot_name == spec.resource_snapshot_name
+                && status.override_hash == spec.overrides.hash(),
+            transitions: Stage::DELIVERY
+                .into_iter()
+                .chain([Stage::DiffReported])
+                .filter_map(transition)
+                .collect(),
         })
     }
 
@@ -64,7 +66,8 @@ impl ReportedBinding {
     ///
     /// Transition times start afresh with each revision. The rollout times untrackable objects by them.
     pub fn new_status(&self, delivery: &Delivery, generation: i64, now: Timestamp) -> Option<BindingStatus> {
-        let (reached, last, failed_placements) = furthest_stage(delivery);
+        let only_compares = self.binding.apply_strategy.only_compares();
+        let (reached, last, failed_placements) = furthest_stage(delivery, only_compares);
         // After an edit that leaves the revision alone, a cluster goes on serving it. Calling it pending just
         // because its agent is slow would let the rollout update it for free.
         let was_available = self
@@ -78,10 +81,8 @@ impl ReportedBinding {
         {
             return None;
         }
-        let passed = Stage::DELIVERY
-            .into_iter()
-            .take_while(|stage| *stage < reached)
-            .map(|stage| (stage, stage.passed()));
+        let passed = Stage::chain(only_compares).iter().take_while(|stage| **stage < reached);
+        let passed = passed.map(|stage| (*stage, stage.passed_with(!self.binding.overrides.is_empty())));
         let dated = passed.chain([(reached, last)]).map(|(stage, condition)| {
             let unchanged =
                 |(old, status, _): &&(Stage, Truth, Timestamp)| (*old, *status) == (stage, condition.status);
@@ -93,13 +94,21 @@ impl ReportedBinding {
                 .map_or(now, |old| old.2);
             Condition { last_transition_time: since.into(), ..condition.at_generation(generation) }
         });
+        let mut report =
+            ClusterReport { conditions: dated.collect(), failed_placements, ..ClusterReport::default() };
+        if let Delivery::Written(_, deviations) = delivery {
+            report
+                .drifted_placements
+                .extend(deviations.iter().flat_map(|work| &work.drifted_placements).cloned());
+            report
+                .diffed_placements
+                .extend(deviations.iter().flat_map(|work| &work.diffed_placements).cloned());
+            report.bound_deviations(DEVIATION_BYTES);
+        }
         let status = BindingStatus {
             resource_snapshot_name: self.binding.resource_snapshot.to_string(),
-            report: ClusterReport {
-                conditions: dated.collect(),
-                failed_placements,
-                ..ClusterReport::default()
-            },
+            override_hash: self.binding.overrides.hash(),
+            report,
         };
         (digest(&status) != self.digest).then_some(status)
     }
@@ -111,12 +120,12 @@ pub fn is_pending(status: &BindingStatus, generation: i64) -> bool {
 }
 
 /// The stage that delivery has reached, its condition, and the objects that hold it there.
-fn furthest_stage(delivery: &Delivery) -> (Stage, Condition, Vec<FailedObject>) {
+fn furthest_stage(delivery: &Delivery, only_compares: bool) -> (Stage, Condition, Vec<FailedObject>) {
     let at = |stage: Stage, status, reason, message: String, objects| {
         (stage, Condition::new(stage.name(), status, reason, message), objects)
     };
     let verdicts = match delivery {
-        Delivery::Written(verdicts) => verdicts,
+        Delivery::Written(verdicts, _) => verdicts,
         Delivery::Underway => {
             let message = "some works are still being replaced or removed".to_owned();
             return at(
@@ -127,8 +136,9 @@ fn furthest_stage(delivery: &Delivery) -> (Stage, Condition, Vec<FailedObject>) 
                 Vec::new(),
             );
         }
-        Delivery::Blocked(why) => {
-            return at(Stage::WorkSynchronized, Truth::False, "SyncWorkFailed", why.clone(), Vec::new());
+        Delivery::Blocked(stage, why) => {
+            let reason = if *stage == Stage::Overridden { "OverriddenFailed" } else { "SyncWorkFailed" };
+            return at(*stage, Truth::False, reason, why.clone(), Vec::new());
         }
     };
     let collect = |objects_of: fn(&Verdict) -> Option<&Vec<FailedObject>>| {
@@ -141,18 +151,18 @@ fn furthest_stage(delivery: &Delivery) -> (Stage, Condition, Vec<FailedObject>) 
         None => "the agent has not confirmed that the objects exist".to_owned(),
     };
 
+    let (tried, failed, pending) = match only_compares {
+        true => (Stage::DiffReported, "NotAllWorkHaveDiffReported", "DiffReportingPending"),
+        false => (Stage::Applied, "NotAllWorkHaveBeenApplied", "ApplyPending"),
+    };
     if let Some(refused) =
         collect(|verdict| if let Verdict::Refused(objects) = verdict { Some(objects) } else { None })
     {
-        at(Stage::Applied, Truth::False, "NotAllWorkHaveBeenApplied", first_of(&refused), refused)
+        at(tried, Truth::False, failed, first_of(&refused), refused)
     } else if verdicts.contains(&&Verdict::Unseen) {
-        at(
-            Stage::Applied,
-            Truth::Unknown,
-            "ApplyPending",
-            "the agent has not applied it yet".to_owned(),
-            Vec::new(),
-        )
+        at(tried, Truth::Unknown, pending, "the agent has not reported on it yet".to_owned(), Vec::new())
+    } else if only_compares {
+        (tried, tried.passed(), Vec::new())
     } else if let Some(unready) =
         collect(|verdict| if let Verdict::Unready(objects) = verdict { Some(objects) } else { None })
     {
@@ -168,7 +178,13 @@ fn furthest_stage(delivery: &Delivery) -> (Stage, Condition, Vec<FailedObject>) 
 fn digest(status: &BindingStatus) -> u64 {
     let mut hasher = DefaultHasher::new();
     let failed = &status.report.failed_placements;
-    status.resource_snapshot_name.hash(&mut hasher);
+    (&status.resource_snapshot_name, &status.override_hash).hash(&mut hasher);
+    for drift in &status.report.drifted_placements {
+        (&drift.object, drift.target_cluster_observed_generation, &drift.observed_drifts).hash(&mut hasher);
+    }
+    for diff in &status.report.diffed_placements {
+        (&diff.object, diff.target_cluster_observed_generation, &diff.observed_diffs).hash(&mut hasher);
+    }
     failed.iter().for_each(|failure| failure.object.hash(&mut hasher));
     for condition in status.report.conditions.iter().chain(failed.iter().map(|failure| &failure.condition)) {
         let Condition { type_, status, reason, message, observed_generation, .. } = condition;
@@ -200,7 +216,7 @@ mod tests {
 
     fn progress(verdicts: Vec<&Verdict>) -> Progress {
         let status = stored("s", &BindingStatus::default())
-            .new_status(&Delivery::Written(verdicts), 1, at(0))
+            .new_status(&Delivery::Written(verdicts, Vec::new()), 1, at(0))
             .unwrap();
         Progress::of(&status.report.conditions, 1)
     }
@@ -217,16 +233,16 @@ mod tests {
 
     #[test]
     fn a_slow_agent_does_not_make_a_serving_revision_pending() {
-        let ready = Delivery::Written(vec![&Verdict::Ready { trackable: true }]);
+        let ready = Delivery::Written(vec![&Verdict::Ready { trackable: true }], Vec::new());
         let serving = stored("old", &BindingStatus::default()).new_status(&ready, 1, at(0)).unwrap();
-        let slow = Delivery::Written(vec![&Verdict::Unseen]);
+        let slow = Delivery::Written(vec![&Verdict::Unseen], Vec::new());
         assert_eq!(stored("old", &serving).new_status(&slow, 2, at(9)), None);
         assert!(stored("new", &serving).new_status(&slow, 2, at(9)).is_some());
     }
 
     #[test]
     fn the_untrackable_timer_restarts_with_a_revision_and_with_nothing_else() {
-        let delivery = Delivery::Written(vec![&Verdict::Ready { trackable: false }]);
+        let delivery = Delivery::Written(vec![&Verdict::Ready { trackable: false }], Vec::new());
         let first = stored("old", &BindingStatus::default()).new_status(&delivery, 1, at(10)).unwrap();
         assert_eq!(stored("old", &first).new_status(&delivery, 1, at(20)), None);
         let since = |snapshot| {

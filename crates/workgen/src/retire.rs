@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use hub_core::api::placement::{DeletePropagation, PARENT_LABEL, WORK_FINALIZER};
-use hub_core::api::work::{CLEANUP_FINALIZER, DELETE_ORDER_ANNOTATION, PropagationPolicy};
+use hub_core::api::work::{BINDING_LABEL, CLEANUP_FINALIZER, DELETE_ORDER_ANNOTATION, PropagationPolicy};
 use hub_core::records::{Placement, Standing};
 use hub_core::{Cached, Error, Key, Meta, Record, Result, Scope};
 use serde_json::json;
 
 use crate::Workgen;
-use crate::work::{self, BINDING_LABEL, Verdict, Work};
+use crate::verdict::Verdict;
+use crate::work::{self, Work};
 
 #[derive(Debug, PartialEq)]
 enum Step {
@@ -27,7 +28,7 @@ fn next_step(meta: &Meta, work: &Work, keep: bool, our_agent: bool) -> Step {
     let let_go = work.verdict.is_applied() || (our_agent && work.verdict != Verdict::Unseen);
     match (keep, work.orphans) {
         (true, _) if meta.deleting => Step::Wait,
-        _ if untouched => Step::Delete,
+        _ if untouched || work.only_compares => Step::Delete,
         (_, true) if let_go => Step::Delete,
         (_, true) => Step::Wait,
         (true, false) => Step::Orphan,
@@ -57,9 +58,9 @@ impl Workgen {
         if !leaving && !deleted {
             return Err(Error::NotYet("the caches are behind".to_owned()));
         }
-        let keep = leaving || self.is_uninstalling().await? || self.is_abandoning(placement).await?;
+        let keep = leaving || self.is_uninstalling(placement).await? || self.wants_kept(placement).await?;
 
-        works.sort_by_key(|work| work::number(&placement.name, &work.meta.key.name));
+        works.sort_by_key(|work| work::number(placement, &work.meta.key.name));
         self.remove_works(&works, keep, our_agent).await
     }
 
@@ -118,21 +119,27 @@ impl Workgen {
         }
     }
 
-    /// Deleting a CRD deletes all its objects, and nobody means the members' workloads by that.
-    async fn is_uninstalling(&self) -> Result<bool> {
-        for kind in [self.placements.kind(), self.bindings.live().kind()] {
-            let crd = self.crds.get(&Key::named(&format!("{}.{}", kind.plural, kind.group))).await?;
-            if crd.is_none_or(|crd| crd.is_deleting()) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+    async fn is_uninstalling(&self, placement: &Key) -> Result<bool> {
+        let client = &self.client;
+        Ok(client.is_uninstalling(self.placements.kind_of(placement)).await?
+            || client.is_uninstalling(self.bindings.live().kind_of(placement)).await?)
     }
 
-    async fn is_abandoning(&self, placement: &Key) -> Result<bool> {
+    /// Whether the placement abandons its objects, or only compares.
+    async fn wants_kept(&self, placement: &Key) -> Result<bool> {
         let Some(live) = self.placements.get(placement).await? else { return Ok(false) };
-        let policy = Placement::read(&live)?.spec.strategy.delete_strategy.propagation_policy;
-        Ok(live.is_deleting() && policy == DeletePropagation::Abandon)
+        let strategy = Placement::read(&live)?.spec.strategy;
+        if strategy.applying().only_compares() {
+            return Ok(true);
+        }
+        if strategy.delete_strategy.propagation_policy != DeletePropagation::Abandon {
+            return Ok(false);
+        }
+        // A namespace that is deleted may lose its bindings before its placement.
+        match placement.namespace.as_deref().filter(|_| !live.is_deleting()) {
+            Some(namespace) => self.client.is_terminating(namespace).await,
+            None => Ok(live.is_deleting()),
+        }
     }
 
     async fn release(&self, binding: &Meta, placement: &Key, cluster: &str) -> Result<()> {
@@ -166,6 +173,9 @@ mod tests {
             orphans,
             was_reported: taken,
             objects: [].into(),
+            cluster: "c".into(),
+            only_compares: false,
+            findings: None,
             verdict,
         };
         next_step(&object.to_meta(), &work, keep, our_agent)

@@ -1,22 +1,20 @@
 //! What workgen keeps of a ManifestWork: where it came from, what it holds, and how it is doing.
 
-use std::collections::HashMap;
-
-use hub_core::api::placement::{FailedObject, ObjectRef};
+use hub_core::api::placement::{Envelope, ObjectRef};
 use hub_core::api::work::{
-    self, DeleteOption, ManifestStatus, ManifestWorkStatus, PropagationPolicy, RENDERING_ANNOTATION,
-    ResourceMeta,
+    self, ApplyPolicy, BINDING_LABEL, DeleteOption, ManifestWorkStatus, PropagationPolicy,
+    RENDERING_ANNOTATION,
 };
-use hub_core::conditions::{self, Condition};
 use hub_core::{Key, Object, Record, Refusal};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::pack::ObjectId;
-use crate::readiness::{self, Rule};
+use crate::readiness::Rule;
+use crate::verdict::{self, Expected, Findings, Verdict};
 
-/// Label: the binding that a work was rendered from.
-pub const BINDING_LABEL: &str = "kubernetes-fleet.io/parent-resource-binding";
+/// Label: the namespace of the placement and the binding, if they have one.
+pub const NAMESPACE_LABEL: &str = "kubernetes-fleet.io/parent-placement-namespace";
 
 /// What a work was rendered from, as stored on it. It lets workgen see that a work is up to date without
 /// reading the snapshot, so neither a restart nor an upgrade rewrites one.
@@ -25,13 +23,20 @@ pub struct Rendering {
     /// The binding's UID. A later placement of the same name uses the same snapshot names.
     pub binding: Box<str>,
     pub snapshot: Box<str>,
-    pub force: bool,
+    /// A hash of the overrides and the apply policy.
+    pub settings: Box<str>,
     /// How many works the binding has at this snapshot.
     pub works: usize,
     /// A hash of this work's content, which a new snapshot may leave as it is.
     pub content: Box<str>,
     /// The work's generation when this was written. Any other means that its spec was edited since.
     pub generation: i64,
+    /// Whether objects were left out, because another placement has them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_partial: bool,
+    /// Each envelope, with the positions of the manifests that came in it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub enveloped: Vec<(Envelope, Vec<usize>)>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -43,52 +48,35 @@ pub struct Work {
     pub orphans: bool,
     /// Whether an agent has ever reported on it.
     pub was_reported: bool,
+    pub cluster: Box<str>,
+    pub only_compares: bool,
     pub objects: Box<[ObjectId]>,
     pub verdict: Verdict,
-}
-
-/// How a work is doing at its present generation.
-#[derive(Debug, PartialEq)]
-pub enum Verdict {
-    /// The agent has not tried this generation.
-    Unseen,
-    /// The member refused these objects.
-    Refused(Vec<FailedObject>),
-    /// All is applied, and these objects are not ready.
-    Unready(Vec<FailedObject>),
-    Ready {
-        trackable: bool,
-    },
-}
-
-impl Verdict {
-    pub fn is_applied(&self) -> bool {
-        matches!(self, Self::Unready(_) | Self::Ready { .. })
-    }
-
-    /// Whether this one of the work's objects is applied, whatever became of the others.
-    pub fn has_applied(&self, id: ObjectId) -> bool {
-        match self {
-            Self::Refused(failures) => failures.iter().all(|failure| ObjectId::of(&failure.object) != id),
-            _ => self.is_applied(),
-        }
-    }
+    pub findings: Option<Box<Findings>>,
 }
 
 /// The name of a placement's work with this number. Names are a stored format.
-pub fn name(placement: &str, number: u32) -> String {
-    match number.checked_sub(1) {
-        None => format!("{placement}-work"),
-        Some(part) => format!("{placement}-{part}"),
-    }
+pub fn name(placement: &Key, number: u32) -> String {
+    let last = number.checked_sub(1).map_or_else(|| "work".to_owned(), |part| part.to_string());
+    format!("{}{last}", name_prefix(placement))
 }
 
 /// The inverse of [`name`].
-pub fn number(placement: &str, name: &str) -> Option<u32> {
-    match name.strip_prefix(placement)?.strip_prefix('-')? {
+pub fn number(placement: &Key, name: &str) -> Option<u32> {
+    match name.strip_prefix(&name_prefix(placement))? {
         "work" => Some(0),
         part => part.parse::<u32>().ok()?.checked_add(1),
     }
+}
+
+/// The last separator keeps the placement `a.b` apart from the placement `b` in the namespace `a`.
+fn name_prefix(Key { namespace, name }: &Key) -> String {
+    namespace.as_ref().map_or_else(|| format!("{name}-"), |namespace| format!("{namespace}.{name}."))
+}
+
+/// Whether a work that holds this manifest could be read.
+pub fn is_readable(manifest: &str) -> bool {
+    serde_json::from_str::<SlimManifest>(manifest).is_ok()
 }
 
 #[derive(Default, Deserialize)]
@@ -97,6 +85,7 @@ struct SlimSpec<'a> {
     #[serde(borrow)]
     workload: SlimWorkload<'a>,
     delete_option: DeleteOption,
+    apply_policy: ApplyPolicy,
 }
 
 #[derive(Default, Deserialize)]
@@ -130,12 +119,6 @@ struct SlimAnnotations {
     stamp: Option<String>,
 }
 
-/// What it takes for an object to count as ready.
-struct Expected {
-    rule: Rule,
-    stamp: Option<String>,
-}
-
 impl SlimManifest<'_> {
     fn read(self) -> (ObjectRef, Expected) {
         let (group, version) = self.api_version.split_once('/').unwrap_or(("", &self.api_version));
@@ -157,93 +140,49 @@ impl SlimManifest<'_> {
 impl Record for Work {
     fn read(object: &Object) -> Result<Self, Refusal> {
         let (spec, status): (SlimSpec, ManifestWorkStatus) = object.spec_and_status()?;
-        let manifests: Vec<_> = spec.workload.manifests.into_iter().map(SlimManifest::read).collect();
+        let mut manifests: Vec<_> = spec.workload.manifests.into_iter().map(SlimManifest::read).collect();
         let has_delete_order = object.annotation(work::DELETE_ORDER_ANNOTATION).is_some();
-        let rendering =
+        let rendering: Option<Rendering> =
             object.annotation(RENDERING_ANNOTATION).and_then(|json| serde_json::from_str(json).ok());
+        for (envelope, positions) in rendering.iter().flat_map(|rendering| &rendering.enveloped) {
+            for position in positions {
+                if let Some((object, _)) = manifests.get_mut(*position) {
+                    object.envelope = Some(Box::new(envelope.clone()));
+                }
+            }
+        }
+        let only_compares = spec.apply_policy.report_diff;
+        let verdict = verdict::judge(&manifests, &status, object.generation(), only_compares);
         Ok(Self {
-            rendering: rendering.filter(|rendering: &Rendering| {
-                rendering.generation == object.generation() && !has_delete_order
-            }),
+            rendering: rendering
+                .filter(|rendering| rendering.generation == object.generation() && !has_delete_order),
             has_delete_order,
             orphans: spec.delete_option.propagation_policy == PropagationPolicy::Orphan,
             was_reported: !status.conditions.is_empty(),
             objects: manifests.iter().map(|(object, _)| ObjectId::of(object)).collect(),
-            verdict: judge(&manifests, &status, object.generation()),
+            cluster: object.metadata.namespace.as_deref().unwrap_or_default().into(),
+            findings: verdict::findings(&manifests, &status).filter(|_| verdict != Verdict::Unseen),
+            only_compares,
+            verdict,
         })
     }
 
     fn parent(object: &Object) -> Option<Key> {
-        object.label(BINDING_LABEL).map(Key::named)
+        Some(Key::within(object.label(NAMESPACE_LABEL).unwrap_or_default(), object.label(BINDING_LABEL)?))
     }
-}
 
-fn judge(manifests: &[(ObjectRef, Expected)], status: &ManifestWorkStatus, generation: i64) -> Verdict {
-    let Some(applied) = conditions::current(&status.conditions, work::APPLIED, generation) else {
-        return Verdict::Unseen;
-    };
-    let reports: HashMap<_, &ManifestStatus> = status
-        .resource_status
-        .manifests
-        .iter()
-        .map(|report| (identity(&report.resource_meta), report))
-        .collect();
-    let lacking = |object: &ObjectRef, type_| {
-        conditions::find(&reports.get(&object.identity())?.conditions, type_)
-            .filter(|condition| !condition.is_true())
-    };
-    // The time is the agent's, so that the same report always gives the same entry.
-    let entry = |object: &ObjectRef, type_, reason, message: &str| FailedObject {
-        object: object.clone(),
-        condition: Condition {
-            last_transition_time: applied.last_transition_time.clone(),
-            ..Condition::new(type_, false, reason, message)
-        },
-    };
-
-    if !applied.is_true() {
-        let refused = |object, message| entry(object, work::APPLIED, "ManifestApplyFailed", message);
-        let named = manifests
-            .iter()
-            .filter_map(|(object, _)| Some(refused(object, &lacking(object, work::APPLIED)?.message)));
-        let mut failures: Vec<_> = named.collect();
-        if failures.is_empty() {
-            failures.extend(manifests.iter().map(|(object, _)| refused(object, &applied.message)));
-        }
-        return Verdict::Refused(failures);
+    fn cluster(&self) -> Option<&str> {
+        Some(&self.cluster)
     }
-    let unready = manifests.iter().filter_map(|(object, Expected { rule, stamp })| {
-        let feedback =
-            reports.get(&object.identity()).map_or(&[][..], |report| &report.status_feedback.values);
-        let why = lacking(object, work::AVAILABLE)
-            .map(|_| "it does not exist")
-            .or_else(|| rule.why_unready(feedback))
-            .or_else(|| {
-                let is_stale = stamp.is_some() && stamp.as_deref() != readiness::stamp_in(feedback);
-                is_stale.then_some("the agent has not reported on this version yet")
-            })?;
-        Some(entry(object, work::AVAILABLE, "ManifestNotAvailableYet", why))
-    });
-    let unready: Vec<_> = unready.collect();
-    let exists =
-        conditions::current(&status.conditions, work::AVAILABLE, generation).is_some_and(Condition::is_true);
-    if exists && unready.is_empty() {
-        Verdict::Ready { trackable: manifests.iter().all(|(_, expected)| expected.rule != Rule::Untrackable) }
-    } else {
-        Verdict::Unready(unready)
-    }
-}
-
-fn identity(meta: &ResourceMeta) -> (&str, &str, &str, &str) {
-    (&meta.group, &meta.kind, &meta.namespace, &meta.name)
 }
 
 #[cfg(test)]
 mod tests {
+    use hub_core::conditions::Condition;
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::readiness::tests::feedback;
+    use crate::readiness::{self, tests::feedback};
 
     fn condition(type_: &str, holds: bool, generation: i64) -> Value {
         json!(Condition::new(type_, holds, "", "quota exceeded").at_generation(generation))
@@ -251,7 +190,7 @@ mod tests {
 
     /// Reads a work at generation 2 that holds one object of the group apps.
     fn read(kind: &str, conditions: &[Value], report: Value) -> Work {
-        let rendering = r#"{"binding":"u","snapshot":"p-0-snapshot","force":true,"works":1,"content":"c","generation":1}"#;
+        let rendering = r#"{"binding":"u","snapshot":"p-0-snapshot","settings":"s","works":1,"content":"c","generation":1}"#;
         let mut report = report;
         report["resourceMeta"] = json!({"ordinal": 0, "group": "apps", "kind": kind, "name": "web"});
         let work = json!({
@@ -326,9 +265,11 @@ mod tests {
 
     #[test]
     fn names_and_renderings_are_a_stored_format() {
-        assert_eq!([0, 1, 2].map(|n| name("p", n)), ["p-work", "p-0", "p-1"]);
-        assert_eq!(["p-work", "p-1", "q-1"].map(|work| number("p", work)), [Some(0), Some(2), None]);
-        let stored = r#"{"binding":"u","snapshot":"p-0-snapshot","force":true,"works":1,"content":"c","generation":1}"#;
+        let (plain, namespaced) = (Key::named("a.b"), Key::within("a", "b"));
+        assert_eq!([0, 1, 2].map(|n| name(&plain, n)), ["a.b-work", "a.b-0", "a.b-1"]);
+        assert_eq!([0, 1].map(|n| name(&namespaced, n)), ["a.b.work", "a.b.0"]);
+        assert_eq!(["a.b-work", "a.b-1", "a.b.1"].map(|work| number(&plain, work)), [Some(0), Some(2), None]);
+        let stored = r#"{"binding":"u","snapshot":"p-0-snapshot","settings":"s","works":1,"content":"c","generation":1}"#;
         assert_eq!(
             serde_json::to_string(&serde_json::from_str::<Rendering>(stored).unwrap()).unwrap(),
             stored

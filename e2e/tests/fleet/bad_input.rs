@@ -4,48 +4,8 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 use testbed::condition;
 
-use crate::manifests::{config_map, pick_fixed, placement, requiring, selector, widget, widget_crd};
-use crate::world::{PLACEMENT, World, assert_mentions, refusal};
-
-#[tokio::test(flavor = "multi_thread")]
-async fn the_api_server_refuses_an_invalid_policy_by_its_cause() -> Result<()> {
-    let world = World::bare(&[]).await?;
-    // The checked-in files install too, and `init` takes them over.
-    world.fleet.hub.kubectl(&["apply", "-f", "crds/hub"]).await?.ok()?;
-    for _ in 0..2 {
-        world.fleet.hubctl(&["init"]).await?.ok()?;
-    }
-    let both = json!([{"group": "", "version": "v1", "kind": "Namespace", "name": "a", "labelSelector": {}}]);
-    let cases = [
-        (json!({"policy": {"placementType": "PickN"}}), "PickN needs numberOfClusters"),
-        (json!({"policy": {"placementType": "PickSome"}}), "Unsupported value"),
-        (json!({"policy": {"clusterNames": ["a"]}}), "only PickFixed takes clusterNames"),
-        (json!({"policy": pick_fixed(&["a", "a"])}), "duplicate"),
-        (
-            json!({"policy": {"placementType": "PickFixed", "affinity": {}}}),
-            "neither affinity nor tolerations",
-        ),
-        (json!({"policy": {"tolerations": [{"operator": "Exists", "value": "x"}]}}), "takes no value"),
-        (json!({"strategy": {"rollingUpdate": {"maxUnavailable": "150%"}}}), "percentage from 0% to 100%"),
-        (json!({"strategy": {"rollingUpdate": {"maxSurge": -1}}}), "count from 0"),
-        (
-            json!({"strategy": {"applyStrategy": {"serverSideApplyConfig": {"force": true}}}}),
-            "only the type ServerSideApply",
-        ),
-        (json!({"resourceSelectors": both}), "not both"),
-        (json!({"resourceSelectors": []}), "at least 1"),
-    ];
-    for (spec, cause) in cases {
-        assert_mentions(refusal(world.hub.apply(&placement("p", spec)).await), cause);
-    }
-    assert_mentions(refusal(world.hub.apply(&placement(&"p".repeat(64), json!({}))).await), "at most 63");
-    world.hub.apply(&placement("p", json!({}))).await?;
-    assert_mentions(
-        refusal(world.hub.apply(&placement("p", json!({"policy": pick_fixed(&["a"])}))).await),
-        "cannot change",
-    );
-    Ok(())
-}
+use crate::manifests::{config_map, placement, selector, widget, widget_crd};
+use crate::world::{PLACEMENT, World, assert_mentions};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_bad_edit_is_refused_in_status_loses_nothing_and_stops_no_other_placement() -> Result<()> {
@@ -55,12 +15,7 @@ async fn a_bad_edit_is_refused_in_status_loses_nothing_and_stops_no_other_placem
     let before = world.app_state(0, "shop").await?;
 
     let selecting = |selectors: &[Value]| json!({"resourceSelectors": selectors, "policy": {}});
-    let applying = |settings: Value| json!({"policy": {}, "strategy": {"applyStrategy": settings}});
-    let by_property = json!({"clusterAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"clusterSelectorTerms": [
-        {"propertySelector": {"matchExpressions": [{"name": "nodes", "operator": "Gt", "values": ["1"]}]}},
-    ]}}});
-    let no_values = requiring(json!({"matchExpressions": [{"key": "env", "operator": "In"}]}));
-    let (invalid, unsupported) = ("InvalidResourceSelectors", "UnsupportedField");
+    let invalid = "InvalidResourceSelectors";
     let cases = [
         (selecting(&[selector("Namespaze", "shop")]), invalid, "Namespaze"),
         (selecting(&[selector("ConfigMap", "settings")]), invalid, "is namespaced"),
@@ -71,16 +26,6 @@ async fn a_bad_edit_is_refused_in_status_loses_nothing_and_stops_no_other_placem
             invalid,
             "more than one selector",
         ),
-        (json!({"policy": {"affinity": no_values}}), "InvalidPolicy", "needs values"),
-        (json!({"policy": {"affinity": by_property}}), unsupported, "propertySelector"),
-        (json!({"policy": {}, "strategy": {"type": "External"}}), unsupported, "External"),
-        (
-            json!({"policy": {}, "statusReportingScope": "NamespaceAccessible"}),
-            unsupported,
-            "NamespaceAccessible",
-        ),
-        (applying(json!({"type": "ReportDiff"})), unsupported, "ReportDiff"),
-        (applying(json!({"whenToTakeOver": "Never"})), unsupported, "whenToTakeOver"),
     ];
     for (spec, reason, cause) in cases {
         world.hub.replace_spec(&placement("shop", spec)).await?;
@@ -92,7 +37,10 @@ async fn a_bad_edit_is_refused_in_status_loses_nothing_and_stops_no_other_placem
             .await?;
         assert_eq!(world.app_state(0, "shop").await?, before, "{cause}");
     }
-    assert_mentions(world.fleet.hubctl(&["status", "shop", "--wait"]).await?.error()?, "whenToTakeOver");
+    assert_mentions(
+        world.fleet.hubctl(&["status", "shop", "--wait"]).await?.error()?,
+        "more than one selector",
+    );
     assert_mentions(world.fleet.hubctl(&["status", "shoe"]).await?.error()?, "there is no placement shoe");
 
     world.hub.replace_spec(&placement("shop", json!({"policy": {}}))).await?;

@@ -138,3 +138,27 @@ pub fn job(namespace: &str) -> Value {
         (json!("Never"), json!({"creationTimestamp": null}));
     json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"namespace": namespace, "name": "once"}, "spec": {"template": template}})
 }
+
+/// An object of the placement API, named as `name` or `namespace/name`.
+pub fn fleet_object(kind: &str, name: &str, spec: Value) -> Value {
+    let metadata = name.split_once('/').map_or_else(
+        || json!({"name": name}),
+        |(namespace, name)| json!({"namespace": namespace, "name": name}),
+    );
+    json!({"apiVersion": "placement.kubernetes-fleet.io/v1beta1", "kind": kind, "metadata": metadata, "spec": spec})
+}
+
+/// A ResourceOverride that replaces a path of a ConfigMap on every cluster.
+pub fn replacing(name: &str, config_map: &str, path: &str, value: &str) -> Value {
+    let rule = json!({"clusterSelector": {"clusterSelectorTerms": []}, "jsonPatchOverrides": [{"op": "replace", "path": path, "value": value}]});
+    fleet_object(
+        "ResourceOverride",
+        name,
+        json!({"resourceSelectors": [selector("ConfigMap", config_map)], "policy": {"overrideRules": [rule]}}),
+    )
+}
+
+/// A placement's spec with these settings, for the cluster `a` alone.
+pub fn applying_on_a(settings: Value) -> Value {
+    json!({"policy": pick_fixed(&["a"]), "strategy": {"applyStrategy": settings}})
+}

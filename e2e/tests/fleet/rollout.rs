@@ -17,11 +17,8 @@ async fn watch_unavailable(world: &World) -> Result<(Arc<Mutex<usize>>, AbortOnD
     let most = Arc::new(Mutex::new(0));
     let (seen, worst) = (bindings.clone(), most.clone());
     bindings.on_change(move |_| {
-        let unavailable = seen
-            .all()
-            .iter()
-            .filter(|binding| !binding.record().is_ok_and(|b| b.progress.is_available()))
-            .count();
+        let unavailable =
+            seen.all().iter().filter(|binding| !binding.record().is_ok_and(|b| b.progress.is_done())).count();
         let mut worst = worst.lock();
         *worst = unavailable.max(*worst);
     });
@@ -158,8 +155,19 @@ async fn readiness_is_judged_by_kind_from_the_members_own_controllers() -> Resul
         };
         world.hub.wait_for(PLACEMENT, "mix", lists_them).await
     };
-    waits_for(&["Service", "DaemonSet", "StatefulSet"]).await?;
+    waits_for(&["Service", "DaemonSet", "StatefulSet", "Job"]).await?;
     world.members[0].node.release();
+    waits_for(&["Service", "Job"]).await?;
+    let now = hub_core::conditions::Stamp::from(hub_core::Timestamp::now());
+    let ended = ["SuccessCriteriaMet", "Complete"].map(|type_| json!({"type": type_, "status": "True"}));
+    world
+        .on(0)
+        .patch(
+            "Job",
+            "mix/web",
+            json!({"status": {"startTime": now, "completionTime": now, "conditions": ended}}),
+        )
+        .await?;
     waits_for(&["Service"]).await?;
     world
         .on(0)
@@ -170,9 +178,6 @@ async fn readiness_is_judged_by_kind_from_the_members_own_controllers() -> Resul
         )
         .await?;
     let status = &world.rolled_out("mix", 1).await?["status"];
-    assert_eq!(
-        status["placementStatuses"][0]["conditions"][5]["reason"],
-        "NotAllWorkAreAvailabilityTrackable"
-    );
+    assert_eq!(status["placementStatuses"][0]["conditions"][5]["reason"], "AllWorkAreAvailable");
     Ok(())
 }

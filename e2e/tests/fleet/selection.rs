@@ -195,3 +195,25 @@ async fn a_kind_that_cannot_be_listed_removes_nothing_and_stops_only_the_placeme
     assert!(world.on(0).find("Widget", "gear/w").await?.is_some());
     Ok(())
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_operator_can_skip_or_allow_kinds_and_reserve_namespaces() -> Result<()> {
+    let mut world = World::joined(&["a"]).await?;
+    world.place_app("shop", json!({}), 1).await?;
+    let cases = [
+        (
+            "--skipped-propagating-apis=batch;apps/v1/Deployment,DaemonSet",
+            ["Namespace shop", "ConfigMap settings"],
+        ),
+        ("--allowed-propagating-apis=apps", ["Namespace shop", "Deployment web"]),
+    ];
+    for (flag, expected) in cases {
+        world.fleet.start_controller("placement", &[PLACEMENT_FLAGS[0], flag])?;
+        world.hub.wait_for(PLACEMENT, "shop", |shop| selected(shop) == expected).await?;
+    }
+    world.fleet.start_controller("placement", &["--skipped-propagating-namespaces=other;shop"])?;
+    assert_eq!(world.refused("shop", "reserved for the hub's operator").await?, "InvalidResourceSelectors");
+    let both = testbed::Output::of(&testbed::binary("hub-placement")?, &[cases[0].0, cases[1].0]).await?;
+    assert_mentions(both.error()?, "cannot be used with");
+    Ok(())
+}

@@ -1,8 +1,10 @@
-//! One fleet for the tests that only add objects to it, each under names of its own. Its member is `a`.
+//! Fleets for the tests that only add objects to one, each under names of its own.
 
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, anyhow};
+use serde_json::json;
+use testbed::OPTIONAL_CONTROLLERS;
 use tokio::runtime::Runtime;
 
 use crate::manifests::property_crd;
@@ -12,11 +14,26 @@ use crate::world::World;
 pub const LISTED: &str = "provisioner";
 
 /// Connections belong to the runtime that opened them, so the tests share that too.
-static SHARED: LazyLock<Result<(Runtime, World)>> = LazyLock::new(|| {
+type Shared = LazyLock<Result<(Runtime, World)>>;
+
+static SINGLE: Shared = LazyLock::new(|| own_runtime(start()));
+static TRIO: Shared = LazyLock::new(|| own_runtime(start_trio()));
+
+fn own_runtime(start: impl Future<Output = Result<World>>) -> Result<(Runtime, World)> {
     let runtime = Runtime::new()?;
-    let world = runtime.block_on(start())?;
+    let world = runtime.block_on(start)?;
     Ok((runtime, world))
-});
+}
+
+async fn start_trio() -> Result<World> {
+    let mut world = World::joined(&["a", "b", "c"]).await?;
+    OPTIONAL_CONTROLLERS.iter().try_for_each(|name| world.fleet.start_controller(name, &[]))?;
+    for (name, env, region) in [("a", "staging", "eu"), ("b", "prod", "eu"), ("c", "prod", "us")] {
+        world.label(name, json!({"env": env, "region": region})).await?;
+    }
+    world.fleet.settle().await?;
+    Ok(world)
+}
 
 async fn start() -> Result<World> {
     let mut world = World::unjoined(&["a"]).await?;
@@ -35,8 +52,19 @@ async fn start() -> Result<World> {
     Ok(world)
 }
 
+/// On a fleet whose one member is `a`.
 pub fn run(test: impl AsyncFnOnce(&World) -> Result<()>) -> Result<()> {
+    run_on(&SINGLE, test)
+}
+
+/// On a fleet with the optional controllers too, where `a` is for staging in the region eu, and `b` and `c` are for production
+/// in eu and us.
+pub fn trio(test: impl AsyncFnOnce(&World) -> Result<()>) -> Result<()> {
+    run_on(&TRIO, test)
+}
+
+fn run_on(fleet: &Shared, test: impl AsyncFnOnce(&World) -> Result<()>) -> Result<()> {
     let (runtime, world) =
-        SHARED.as_ref().map_err(|error| anyhow!("the shared fleet did not start: {error:#}"))?;
+        fleet.as_ref().map_err(|error| anyhow!("the shared fleet did not start: {error:#}"))?;
     runtime.block_on(test(world)).with_context(|| world.fleet.sandbox.log_tails())
 }

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use testbed::{Durability, Fleet, Member, Objects, Sandbox, condition, until};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::manifests::{cluster, config_map, namespace, placement, work, workload};
+use crate::manifests::{cluster, work};
 
 pub const PLACEMENT: &str = "ClusterResourcePlacement";
 pub const BINDING: &str = "ClusterResourceBinding";
@@ -30,7 +30,7 @@ pub const AVAILABLE: &str = "ClusterResourcePlacementAvailable";
 pub const PLACEMENT_FLAGS: [&str; 1] = ["--resource-changes-collection-duration=0s"];
 
 /// A fleet takes about a gigabyte, however many cores there are to run tests on.
-pub static FLEETS: Semaphore = Semaphore::const_new(4);
+pub static FLEETS: Semaphore = Semaphore::const_new(5);
 
 pub struct World {
     pub hub: Objects,
@@ -132,82 +132,6 @@ impl World {
         self.on(0).patch("Secret", CREDENTIALS, json!({"data": data})).await?;
         Ok(data["tls.crt"].clone())
     }
-
-    /// Stores a namespace with a ConfigMap `settings` and a Deployment `web` of the image `app:1`.
-    pub async fn store_app(&self, name: &str) -> Result<()> {
-        for object in
-            [namespace(name), config_map(name, "settings", "1"), workload("Deployment", name, "app:1")]
-        {
-            self.hub.apply(&object).await?;
-        }
-        Ok(())
-    }
-
-    /// Stores an application, places it, and waits until it is available on `clusters` clusters.
-    pub async fn place_app(&self, name: &str, spec: Value, clusters: i64) -> Result<()> {
-        self.store_app(name).await?;
-        self.hub.apply(&placement(name, spec)).await?;
-        self.counts(name, json!({"resources": 3})).await?;
-        self.rolled_out(name, clusters).await.map(drop)
-    }
-
-    pub async fn set_image(&self, app: &str, image: &str) -> Result<()> {
-        self.hub.apply(&workload("Deployment", app, image)).await.map(drop)
-    }
-
-    /// Waits until the placement is available on exactly this many clusters, and on no others.
-    pub async fn rolled_out(&self, name: &str, clusters: i64) -> Result<Value> {
-        let is_done = |placement: &Value| {
-            let counts = &placement["status"]["counts"];
-            condition(placement, AVAILABLE)["status"] == "True"
-                && counts["available"] == clusters
-                && counts["draining"] == 0
-        };
-        self.hub.wait_for(PLACEMENT, name, is_done).await
-    }
-
-    /// Waits until the placement's counts include these.
-    pub async fn counts(&self, name: &str, expected: Value) -> Result<Value> {
-        let expected = expected.as_object().context("counts are a map")?;
-        self.hub
-            .wait_for(PLACEMENT, name, |placement| {
-                expected.iter().all(|(key, count)| placement["status"]["counts"][key] == *count)
-            })
-            .await
-    }
-
-    /// Waits until the placement is refused with a message that has `cause`, and returns the reason.
-    pub async fn refused(&self, name: &str, cause: &str) -> Result<Value> {
-        let names_cause = |placement: &Value| {
-            let scheduled = condition(placement, SCHEDULED);
-            scheduled["status"] == "False" && text(&scheduled["message"]).contains(cause)
-        };
-        Ok(condition(&self.hub.wait_for(PLACEMENT, name, names_cause).await?, SCHEDULED)["reason"].clone())
-    }
-
-    pub async fn image(&self, member: usize, app: &str) -> Result<String> {
-        Ok(image_of(&self.on(member).get("Deployment", &format!("{app}/web")).await?))
-    }
-
-    pub async fn wait_for_image(&self, member: usize, app: &str, image: &str) -> Result<()> {
-        self.on(member)
-            .wait_for("Deployment", &format!("{app}/web"), |web| image_of(web) == image)
-            .await
-            .map(drop)
-    }
-
-    /// The identity and version of what [`Self::store_app`] stores, as a member has it. It changes if any of
-    /// that is edited, deleted or recreated.
-    pub async fn app_state(&self, member: usize, app: &str) -> Result<Value> {
-        let objects = self.on(member);
-        let (space, settings) = (
-            objects.get("Namespace", app).await?,
-            objects.get("ConfigMap", &format!("{app}/settings")).await?,
-        );
-        let web = objects.get("Deployment", &format!("{app}/web")).await?;
-        let (space, settings, web) = (&space["metadata"], &settings["metadata"], &web["metadata"]);
-        Ok(json!([space["resourceVersion"], settings["resourceVersion"], web["uid"], web["generation"]]))
-    }
 }
 
 /// The test runner shows this only for a test that fails.
@@ -215,6 +139,12 @@ impl Drop for World {
     fn drop(&mut self) {
         println!("{}", self.fleet.sandbox.log_tails());
     }
+}
+
+/// A cluster's entry in a placement's status, or null.
+pub fn entry<'a>(placement: &'a Value, cluster: &str) -> &'a Value {
+    let mut all = placement["status"]["placementStatuses"].as_array().into_iter().flatten();
+    all.find(|entry| entry["clusterName"] == cluster).unwrap_or(&Value::Null)
 }
 
 pub fn text(value: &Value) -> &str {
@@ -261,10 +191,6 @@ pub async fn grant(server: &Objects, user: &str, rules: &[[&str; 4]]) -> Result<
         Ok(server.client.allows(&json!({"user": user}), action.clone()).await?)
     })
     .await
-}
-
-fn image_of(workload: &Value) -> String {
-    text(&workload["spec"]["template"]["spec"]["containers"][0]["image"]).to_owned()
 }
 
 #[track_caller]

@@ -6,7 +6,7 @@ use hub_core::{Object, Record, Refusal};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use serde::Deserialize;
 
-use crate::quantity::Amount;
+use hub_core::quantity::Amount;
 
 pub type Resources = BTreeMap<String, Quantity>;
 

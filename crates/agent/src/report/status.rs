@@ -15,7 +15,7 @@ use tokio::sync::watch::Receiver;
 use super::health::Health;
 use super::usage::{RESOURCES, Usage};
 use super::{Claims, Heartbeat, Node, OwnCluster, nodes};
-use crate::quantity::Amount;
+use hub_core::quantity::Amount;
 
 const PROBE_PERIOD: Duration = Duration::from_secs(5);
 /// In the order of [`RESOURCES`].

@@ -8,7 +8,7 @@ use kube_runtime::watcher::Event;
 use serde::Deserialize;
 
 use super::nodes::Resources;
-use crate::quantity::Amount;
+use hub_core::quantity::Amount;
 
 pub const RESOURCES: [&str; 2] = ["cpu", "memory"];
 

@@ -4,15 +4,16 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
 
-use hub_core::api::work::{ResourceIdentifier, UpdateType};
+use hub_core::api::work::{ApplyPolicy, ResourceIdentifier, UpdateType};
 use hub_core::{Error, Key, Object, Refusal, Result};
 use serde_json::{Value, json};
 
 use super::feedback;
 use super::manifest::Task;
 use super::outcome::{FAILED, Outcome, Past, Presence};
+use super::policy::{self, Ruling, Tie};
 use super::tracker::key_of;
-use super::{Applier, executor, ignore, rules, write};
+use super::{Applier, executor, ignore, remove, rules, write};
 
 /// An object is read again after this long, in case its watch cannot see it.
 const TRUSTED_FOR: Duration = Duration::from_secs(300);
@@ -31,6 +32,8 @@ pub struct Remembered {
     read_at: Instant,
     pub outcome: Outcome,
     repairs: Repairs,
+    /// What the policy found, and the fingerprint of the object that it found it in.
+    ruling: Option<(u64, Ruling)>,
 }
 
 #[derive(Clone, Copy)]
@@ -125,10 +128,19 @@ impl Applier {
             ..Outcome::default()
         };
 
-        let writes = task.strategy.type_ != UpdateType::ReadOnly && !past.is_frozen;
-        let untouched = known.is_some()
-            && live.as_ref().is_some_and(|(_, body)| self.tracker.is_as_applied(id, fingerprint(body)));
-        let is_going = writes && live.as_ref().is_some_and(|(object, _)| object.is_deleting());
+        let seen = live.as_ref().map(|(_, body)| fingerprint(body));
+        let earlier =
+            known.as_ref().and_then(|known| known.ruling.clone()).filter(|(then, _)| Some(*then) == seen);
+        let mut ruling = match (&task.policy, &live, earlier) {
+            (None, ..) => Ruling::default(),
+            (Some(policy), None, _) => policy::on_missing(policy),
+            (_, _, Some((_, ruling))) => ruling,
+            (Some(policy), Some(live), None) => self.rule(policy, id, task, live, past, &mut outcome).await?,
+        };
+        let writes = task.strategy.type_ != UpdateType::ReadOnly && !past.is_frozen && !ruling.holds;
+        let untouched = known.is_some() && seen.is_some_and(|seen| self.tracker.is_as_applied(id, seen));
+        let is_going = (writes || (ruling.holds && task.is_recorded()))
+            && live.as_ref().is_some_and(|(object, _)| object.is_deleting());
         if is_going {
             outcome =
                 Outcome::failed("it is being deleted on the member, and is created again once it is gone");
@@ -151,25 +163,64 @@ impl Applier {
                 }
             }
         }
+        let kept_ruling = seen.filter(|_| ruling.holds && !is_going).map(|seen| (seen, ruling.clone()));
         if let Some((live, body)) = &live {
             self.tracker.saw(id, &live.to_meta().resource_version);
             if writes && outcome.failure.is_none() && outcome.retry_at.is_none() {
                 self.tracker.applied(id, fingerprint(body));
             }
         }
+        if let (Some(policy), Some(live), true) = (&task.policy, &live, writes && outcome.failure.is_none()) {
+            ruling = policy::after_apply(policy, task, live);
+        }
+        (outcome.failure, outcome.deviation) =
+            (outcome.failure.or(ruling.failure), ruling.deviation.map(Box::new));
         self.observe(task, live.as_ref(), &mut outcome).await;
         // It has run to its end, and is being cleaned up.
         if is_going && outcome.completion().is_some() && (known.is_some() || past.was_applied) {
             outcome.failure = None;
         }
         outcome.keep_completion(past);
-        if outcome.failure.is_none() {
+        if outcome.failure.as_ref().is_none_or(policy::is_ruling) {
             memory.insert(
                 id.clone(),
-                Remembered { task: task_hash, changes, read_at: now, outcome: outcome.clone(), repairs },
+                Remembered {
+                    task: task_hash,
+                    changes,
+                    read_at: now,
+                    outcome: outcome.clone(),
+                    repairs,
+                    ruling: kept_ruling,
+                },
             );
         }
         Ok(outcome)
+    }
+
+    /// Consults the policy on an existing object.
+    async fn rule(
+        &self,
+        policy: &ApplyPolicy,
+        id: &ResourceIdentifier,
+        task: &Task,
+        live: &(Object, Value),
+        past: &Past<'_>,
+        outcome: &mut Outcome,
+    ) -> Result<Ruling> {
+        let digest = || write::digest(id, task, &ignore::Ignored::default(), past.salt);
+        let tie = match past.recorded.as_ref().filter(|(entry, _)| remove::is_recorded(entry, &live.0)) {
+            None => Tie::Stranger { has_owner: !self.ledger.other_owners(&live.0).is_empty() },
+            Some((_, applied)) if applied.is_some() && *applied == digest() => {
+                outcome.digest.clone_from(applied);
+                Tie::Current
+            }
+            Some(_) => Tie::Outdated,
+        };
+        match self.consult(policy, id, task, live, tie).await {
+            Err(error @ Error::Transport(_)) => Err(error),
+            Err(error) => Ok(Ruling { holds: true, failure: Some(failure(error, task)?), deviation: None }),
+            ruling => ruling,
+        }
     }
 
     /// Returns the manifest's digest, and the object if it was written.
@@ -192,7 +243,7 @@ impl Applier {
             &task.body,
         )
         .await?;
-        let digest = write::digest(id, task, &ignored);
+        let digest = write::digest(id, task, &ignored, past.salt);
         let is_repair = is_known
             || past.was_applied
             || digest.as_ref().is_some_and(|digest| past.digests.contains(digest));
@@ -212,6 +263,9 @@ impl Applier {
         let body = live.map(|(_, body)| body);
         outcome.feedback =
             body.map(|body| feedback::collect(&task.feedback, body, self.raw_feedback)).unwrap_or_default();
+        let is_mirrored = task.policy.as_ref().is_some_and(|policy| policy.mirror_status);
+        outcome.mirrored_status =
+            body.map(|body| &body["status"]).filter(|status| is_mirrored && status.is_object()).cloned();
         outcome.ruled = rules::evaluate(&self.evaluator, task, body).await;
         if outcome.ruled.iter().any(|condition| condition.reason == rules::INTERNAL_ERROR) {
             outcome.retry_at.get_or_insert(Instant::now() + REPAIR_WINDOW);
@@ -241,7 +295,10 @@ fn failure(error: Error, task: &Task) -> Result<Refusal> {
 
 fn hash_task(task: &Task) -> u64 {
     let mut hasher = DefaultHasher::new();
-    (&task.body, json!([task.strategy, task.feedback, task.rules, task.executor, task.is_orphaned]))
+    (
+        &task.body,
+        json!([task.strategy, task.policy, task.feedback, task.rules, task.executor, task.is_orphaned]),
+    )
         .hash(&mut hasher);
     hasher.finish()
 }
@@ -252,7 +309,9 @@ fn fingerprint(live: &Value) -> u64 {
     let content =
         live.as_object().into_iter().flatten().filter(|(key, _)| *key != "status" && *key != "metadata");
     content.for_each(|field| field.hash(&mut hasher));
-    ["uid", "labels", "annotations", "finalizers"].map(|key| &live["metadata"][key]).hash(&mut hasher);
+    ["uid", "labels", "annotations", "finalizers", "ownerReferences"]
+        .map(|key| &live["metadata"][key])
+        .hash(&mut hasher);
     hasher.finish()
 }
 

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hub_core::api::work::{
-    AppliedManifestWork, AppliedManifestWorkSpec, AppliedManifestWorkStatus, AppliedResource,
+    AppliedManifestWork, AppliedManifestWorkSpec, AppliedManifestWorkStatus, AppliedResource, BINDING_LABEL,
     ResourceIdentifier,
 };
 use hub_core::conditions::Stamp;
 use hub_core::{Cache, Cached, Collection, Key, Meta, Object, Record, Refusal, Result, Timestamp};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use serde_json::{Value, json};
 
-use super::takeover;
+use super::{takeover, write};
 
 /// The work's UID and the generation that was last applied, as `uid/generation`.
 const LINEAGE_ANNOTATION: &str = "fleethub.dev/applied-work";
@@ -30,6 +31,7 @@ pub struct StoredRecord {
     status: AppliedManifestWorkStatus,
     lineage: Option<String>,
     digests: String,
+    binding: Option<String>,
     is_orphaned: bool,
     is_foreign: bool,
     pub is_evictable: bool,
@@ -51,6 +53,7 @@ impl Record for StoredRecord {
             is_foreign: lineage.is_none() || !takeover::authors(object).0.is_empty(),
             lineage,
             digests: object.annotation(DIGESTS_ANNOTATION).unwrap_or_default().to_owned(),
+            binding: object.label(BINDING_LABEL).map(str::to_owned),
             is_evictable: object.annotation(EVICTABLE_ANNOTATION).is_some(),
             is_orphaned: object.annotation(ORPHANED_ANNOTATION).is_some(),
         })
@@ -257,19 +260,35 @@ impl Ledger {
         Ok(held)
     }
 
-    /// Removes the owner references to this agent's records that a stock agent has left on an object.
-    pub async fn cut_ties(&self, objects: &Collection, object: &Object) -> Result<Option<Object>> {
-        let owners = object.metadata.owner_references.as_deref().unwrap_or_default();
+    /// The entry and the digest for an object in another record of this binding, from which it is being handed over.
+    pub fn sibling_entry(
+        &self,
+        binding: &str,
+        id: &ResourceIdentifier,
+    ) -> Option<(AppliedResource, Option<Box<str>>)> {
+        self.records.all().iter().find_map(|cached| {
+            let record = cached.record().ok().filter(|record| record.binding.as_deref() == Some(binding))?;
+            let entry = record.status.applied_resources.iter().find(|entry| entry.id == *id)?;
+            let digests: Vec<_> = record.digests.split_whitespace().map(Box::from).collect();
+            Some((entry.clone(), write::digest_of(id, &digests)))
+        })
+    }
+
+    /// An object's owners, apart from this agent's records.
+    pub fn other_owners<'o>(&self, object: &'o Object) -> Vec<&'o OwnerReference> {
         let is_ours = |record: &str| {
             let cached = self.records.get(&Key::named(record));
             record.starts_with(&self.hub_hash)
                 || cached.is_some_and(|cached| cached.record().is_ok_and(|record| self.is_ours(record)))
         };
-        let kept: Vec<_> = owners
-            .iter()
-            .filter(|owner| owner.kind != "AppliedManifestWork" || !is_ours(&owner.name))
-            .collect();
-        if kept.len() == owners.len() {
+        let owners = object.metadata.owner_references.iter().flatten();
+        owners.filter(|owner| owner.kind != "AppliedManifestWork" || !is_ours(&owner.name)).collect()
+    }
+
+    /// Removes the owner references to this agent's records that a stock agent has left on an object.
+    pub async fn cut_ties(&self, objects: &Collection, object: &Object) -> Result<Option<Object>> {
+        let kept = self.other_owners(object);
+        if kept.len() == object.metadata.owner_references.as_ref().map_or(0, Vec::len) {
             return Ok(None);
         }
         objects.merge(&object.to_meta(), json!({"metadata": {"ownerReferences": kept}})).await.map(Some)

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use hub_core::Catalog;
 use hub_core::api::placement::ObjectRef;
 use hub_core::api::work::{
-    COMPLETE, ConditionRule, FeedbackRule, ManifestWorkSpec, PropagationPolicy, ResourceIdentifier,
-    ResourceMeta, ServiceAccountName, UpdateStrategy, UpdateType,
+    ApplyPolicy, COMPLETE, ConditionRule, FeedbackRule, ManifestWorkSpec, PropagationPolicy,
+    ResourceIdentifier, ResourceMeta, ServerSideApply, ServiceAccountName, UpdateStrategy, UpdateType,
 };
 use kube::core::ApiResource;
 use serde_json::{Value, json};
@@ -54,6 +54,7 @@ pub struct Task {
     pub kind: ApiResource,
     pub body: Value,
     pub strategy: UpdateStrategy,
+    pub policy: Option<ApplyPolicy>,
     pub feedback: Vec<FeedbackRule>,
     pub rules: Vec<ConditionRule>,
     pub executor: Option<ServiceAccountName>,
@@ -169,10 +170,24 @@ fn task(
         let account = executor.subject.as_ref().and_then(|subject| subject.service_account.clone());
         account.ok_or("the work's executor names no serviceAccount")
     });
+    if let Some(ApplyPolicy { confined_to, .. }) = &spec.apply_policy
+        && !confined_to.is_empty()
+        && *confined_to != meta.namespace
+    {
+        return Err(format!("its placement may place objects only in the namespace {confined_to}"));
+    }
+    // The strategy in the spec is then for other agents.
+    let by_policy = spec.apply_policy.as_ref().map(|policy| UpdateStrategy {
+        type_: if policy.report_diff { UpdateType::ReadOnly } else { UpdateType::ServerSideApply },
+        server_side_apply: Some(ServerSideApply { force: policy.force, ..ServerSideApply::default() }),
+    });
     let task = Task {
+        policy: spec.apply_policy.clone(),
         kind,
         body: cleaned(body.clone(), &meta.namespace),
-        strategy: matching().find_map(|config| config.update_strategy.clone()).unwrap_or_default(),
+        strategy: by_policy
+            .or_else(|| matching().find_map(|config| config.update_strategy.clone()))
+            .unwrap_or_default(),
         feedback: first_with_any(matching().map(|config| &config.feedback_rules)),
         rules: first_with_any(matching().map(|config| &config.condition_rules)),
         executor: account.transpose()?,
@@ -181,7 +196,7 @@ fn task(
     rules::check_names(&task.rules).map(|()| task)
 }
 
-fn identifier(meta: &ResourceMeta) -> ResourceIdentifier {
+pub fn identifier(meta: &ResourceMeta) -> ResourceIdentifier {
     let ResourceMeta { group, resource, namespace, name, .. } = meta.clone();
     ResourceIdentifier { group, resource, namespace, name }
 }

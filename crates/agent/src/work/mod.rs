@@ -5,6 +5,7 @@
 //! record vanished, as all do when the agent's CRDs are uninstalled.
 
 mod apply;
+mod compare;
 mod executor;
 mod feedback;
 mod ignore;
@@ -15,6 +16,7 @@ mod orphans;
 mod outbox;
 mod outcome;
 mod ownership;
+mod policy;
 mod reconcile;
 mod remove;
 mod rules;
@@ -34,6 +36,7 @@ use hub_core::api::work::{
 };
 use hub_core::{Cache, Change, Client, Discovery, Events, Key, Object, Record, Refusal, Runtime, Scope};
 use parking_lot::Mutex;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::Flags;
@@ -54,6 +57,8 @@ struct StoredWork {
     status: ManifestWorkStatus,
     /// A placement's work that someone other than workgen is deleting.
     is_swept_away: bool,
+    /// For a placement's work: the UID of its binding, which nothing on the member knows.
+    salt: Option<Box<str>>,
 }
 
 impl Record for StoredWork {
@@ -64,7 +69,10 @@ impl Record for StoredWork {
         let is_ordered = ordered_at >= Some(object.generation() - 1);
         let is_swept_away =
             object.is_deleting() && object.annotation(RENDERING_ANNOTATION).is_some() && !is_ordered;
+        let rendering =
+            object.annotation(RENDERING_ANNOTATION).and_then(|json| serde_json::from_str::<Value>(json).ok());
         Ok(Self {
+            salt: rendering.and_then(|rendering| rendering["binding"].as_str().map(Box::from)),
             generation: object.generation(),
             labels: object.metadata.labels.clone(),
             spec: spec.map_or("{}", RawValue::get).into(),
@@ -78,7 +86,8 @@ impl StoredWork {
     fn spec(&self) -> Result<ManifestWorkSpec, Refusal> {
         let mut spec: ManifestWorkSpec = serde_json::from_str(&self.spec)
             .map_err(|error| Refusal::new("Unreadable", format!("the spec cannot be read: {error}")))?;
-        if self.is_swept_away {
+        // What only compares deletes nothing either.
+        if self.is_swept_away || spec.apply_policy.as_ref().is_some_and(|policy| policy.report_diff) {
             spec.delete_option.get_or_insert_default().propagation_policy = PropagationPolicy::Orphan;
         }
         Ok(spec)

@@ -3,8 +3,10 @@
 use std::time::Instant;
 
 use hub_core::Refusal;
-use hub_core::api::work::COMPLETE;
+use hub_core::api::work::{AppliedResource, COMPLETE, Deviation};
 use hub_core::conditions::{self, Condition};
+
+use serde_json::Value;
 
 use super::feedback::Feedback;
 
@@ -16,6 +18,9 @@ pub struct Outcome {
     pub failure: Option<Refusal>,
     pub presence: Presence,
     pub feedback: Feedback,
+    /// Without its times.
+    pub deviation: Option<Box<Deviation>>,
+    pub mirrored_status: Option<Value>,
     /// The conditions that its rules give.
     pub ruled: Vec<Condition>,
     /// See [`super::write::digest`].
@@ -63,6 +68,10 @@ pub struct Past<'a> {
     pub was_applied: bool,
     /// Of all manifests that the work's record has as applied.
     pub digests: &'a [Box<str>],
+    /// See [`super::write::digest`].
+    pub salt: Option<&'a str>,
+    /// How the work's placement has it on record, and the digest that goes with that.
+    pub recorded: Option<(AppliedResource, Option<Box<str>>)>,
     /// Its Complete condition, if that has turned True. It never turns back.
     pub completion: Option<Condition>,
     /// Whether it or its work is complete, and so is only observed.

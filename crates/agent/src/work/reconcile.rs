@@ -2,7 +2,8 @@ use std::collections::HashSet;
 use std::time::Instant;
 
 use hub_core::api::work::{
-    APPLIED, AppliedResource, CLEANUP_FINALIZER, COMPLETE, ManifestWorkSpec, PropagationPolicy,
+    APPLIED, AppliedResource, BINDING_LABEL, CLEANUP_FINALIZER, COMPLETE, ManifestWorkSpec,
+    PropagationPolicy, ResourceIdentifier,
 };
 use hub_core::conditions::{self, Condition};
 use hub_core::{Error, Key, Meta, Next, Reconciler, Refusal, Result, Timestamp};
@@ -13,7 +14,7 @@ use super::manifest::{self, Manifest, Task};
 use super::outcome::{Outcome, Past, Presence};
 use super::remove::Order;
 use super::status::{self, Finding};
-use super::{Applier, StoredWork, write};
+use super::{Applier, StoredWork, policy, write};
 
 impl Reconciler for Applier {
     async fn reconcile(&self, key: &Key) -> Result<Next> {
@@ -62,7 +63,9 @@ impl Applier {
             &named.into_iter().chain(record.entries.iter().map(|entry| entry.id.clone())).collect(),
         );
 
-        let has_failed = outcomes.iter().any(|outcome| outcome.failure.is_some());
+        let has_failed = outcomes
+            .iter()
+            .any(|outcome| outcome.failure.as_ref().is_some_and(|failure| !policy::is_ruling(failure)));
         let due = outcomes.iter().filter_map(|outcome| outcome.retry_at).min();
         self.outbox.send(
             &work,
@@ -128,6 +131,9 @@ impl Applier {
                 Ok(task) => {
                     let mut past = stored.past(manifest, task, memory, &digests);
                     let look = self.look(work, &manifest.id(), task, memory).await?;
+                    if task.policy.is_some() && matches!(look, Look::Read { live: Some(_), .. }) {
+                        past.recorded = self.recorded(stored, record, &manifest.id());
+                    }
                     // It has probably finished and gone before its end was seen, and must not run twice.
                     past.is_frozen |=
                         look.is_missing() && task.deletes_itself() && record.has_created(&manifest.id());
@@ -146,7 +152,8 @@ impl Applier {
             outcomes.push(match step {
                 Ok((task, past, look)) => {
                     let outcome = self.apply(&manifest.id(), task, look, &past, memory).await?;
-                    if let (Presence::Exists(uid), None) = (&outcome.presence, &outcome.failure)
+                    if let Presence::Exists(uid) = &outcome.presence
+                        && outcome.failure.as_ref().is_none_or(policy::is_drift)
                         && task.is_recorded()
                         && !past.is_frozen
                     {
@@ -160,11 +167,24 @@ impl Applier {
         self.ledger.save(record).await?;
         // A passing failure must not make an old manifest count as new.
         let kept = manifests.iter().zip(&outcomes).filter_map(|(manifest, outcome)| {
-            let earlier = || write::digest_of(&manifest.id(), &digests).filter(|_| outcome.failure.is_some());
+            let is_unwritten = outcome.failure.is_some() || manifest.is_read_only();
+            let earlier = || write::digest_of(&manifest.id(), &digests).filter(|_| is_unwritten);
             outcome.digest.clone().or_else(earlier)
         });
         self.ledger.remember(record, kept.collect()).await?;
         Ok(outcomes)
+    }
+
+    fn recorded(
+        &self,
+        work: &StoredWork,
+        own: &OpenRecord,
+        id: &ResourceIdentifier,
+    ) -> Option<(AppliedResource, Option<Box<str>>)> {
+        match own.entries.iter().find(|entry| entry.id == *id) {
+            Some(entry) => Some((entry.clone(), write::digest_of(id, &own.digests))),
+            None => self.ledger.sibling_entry(work.labels.as_ref()?.get(BINDING_LABEL)?, id),
+        }
     }
 
     async fn clean_up(&self, work: &Meta, stored: &StoredWork) -> Result<()> {
@@ -217,7 +237,7 @@ impl StoredWork {
     }
 
     fn past<'a>(
-        &self,
+        &'a self,
         manifest: &Manifest,
         task: &Task,
         memory: &Memory,
@@ -237,6 +257,8 @@ impl StoredWork {
             is_frozen: completion.is_some() || conditions::is_true(&self.status.conditions, COMPLETE),
             completion,
             digests,
+            salt: self.salt.as_deref(),
+            recorded: None,
         }
     }
 }

@@ -9,13 +9,13 @@ use serde_json::Value;
 
 use super::ledger::OpenRecord;
 use super::tracker::key_of;
-use super::{Applier, manifest};
+use super::{Applier, manifest, policy};
 
 /// The objects on this member that something still wants.
 #[derive(Default)]
 struct Wanted {
     listed: HashSet<ResourceIdentifier>,
-    /// Named in orphaning rules. They hold what is around them, but another work may still delete them.
+    /// Named in orphaning rules, or not adopted. They hold what is around them, but another work may still delete them.
     orphaned: Vec<ResourceIdentifier>,
 }
 
@@ -48,6 +48,8 @@ pub enum Order<'a> {
 enum Fate {
     /// Gone, or no longer this work's concern.
     Settled,
+    /// Left to its other owner.
+    Released,
     /// Deleted, and held by finalizers.
     Lingering,
 }
@@ -70,7 +72,7 @@ impl Applier {
         if let Order::Follow(seen, _) = order {
             self.works.confirm(seen).await?;
         }
-        let wanted = if matches!(order, Order::Keep) {
+        let mut wanted = if matches!(order, Order::Keep) {
             Wanted::default()
         } else {
             self.survey(&record.meta.key, &catalog)?
@@ -96,7 +98,12 @@ impl Applier {
                 Order::Follow(_, spec) => !manifest::is_orphaned(spec, &entry.id),
                 Order::Evict => true,
             };
-            match self.settle(work, &entry, is_ordered && holder.is_none(), &catalog).await {
+            let is_placed = matches!(order, Order::Follow(_, spec) if spec.apply_policy.is_some());
+            match self.settle(work, &entry, is_ordered && holder.is_none(), is_placed, &catalog).await {
+                Ok(Fate::Released) => {
+                    record.entries.retain(|kept| kept.id != entry.id);
+                    wanted.orphaned.push(entry.id);
+                }
                 Ok(Fate::Settled) => record.entries.retain(|kept| kept.id != entry.id),
                 Ok(Fate::Lingering) => result = result.map(|_| false),
                 Err(error) => result = result.and(Err(error)),
@@ -120,6 +127,9 @@ impl Applier {
             let rules =
                 spec.delete_option.iter().flat_map(|option| &option.selectively_orphans.orphaning_rules);
             wanted.orphaned.extend(rules.filter(|id| manifest::is_orphaned(&spec, id)).cloned());
+            let reports = other.record()?.status.resource_status.manifests.iter();
+            let unadopted = reports.filter(|report| policy::is_unadopted(&report.conditions));
+            wanted.orphaned.extend(unadopted.map(|report| manifest::identifier(&report.resource_meta)));
             let ids =
                 manifests.iter().filter(|manifest| !manifest.is_read_only()).map(manifest::Manifest::id);
             wanted.listed.extend(ids.filter(|id| !other.meta.deleting || manifest::is_orphaned(&spec, id)));
@@ -132,6 +142,7 @@ impl Applier {
         work: &Key,
         entry: &AppliedResource,
         delete: bool,
+        spares_owned: bool,
         catalog: &Catalog,
     ) -> Result<Fate> {
         let Some(kind) = catalog.find_plural(&entry.id.group, &entry.id.resource) else {
@@ -148,6 +159,9 @@ impl Applier {
         if !delete {
             return self.ledger.cut_ties(&objects, &live).await.map(|_| Fate::Settled);
         }
+        if spares_owned && !self.ledger.other_owners(&live).is_empty() {
+            return self.ledger.cut_ties(&objects, &live).await.map(|_| Fate::Released);
+        }
         self.tracker.track(work, &kind.resource, &entry.id);
         if !live.is_deleting() {
             tracing::info!(%work, kind = kind.resource.kind, object = %live.key(), "deleting");
@@ -159,7 +173,7 @@ impl Applier {
 
 /// Whether `live` is the object that was applied, and not another of the same name. If the agent stopped
 /// between creating an object and noting its UID, its field manager is the proof.
-fn is_recorded(entry: &AppliedResource, live: &Object) -> bool {
+pub fn is_recorded(entry: &AppliedResource, live: &Object) -> bool {
     if !entry.uid.is_empty() {
         return live.metadata.uid.as_ref() == Some(&entry.uid);
     }

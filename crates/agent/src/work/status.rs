@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use hub_core::Timestamp;
 use hub_core::api::work::{
-    APPLIED, AVAILABLE, COMPLETE, ManifestStatus, ManifestWorkStatus, ResourceMeta, ResourceStatus,
-    StatusFeedback,
+    APPLIED, AVAILABLE, COMPLETE, Deviation, ManifestStatus, ManifestWorkStatus, ResourceMeta,
+    ResourceStatus, StatusFeedback,
 };
 use hub_core::conditions::{self, Condition, Truth};
 
@@ -15,6 +15,10 @@ pub const FEEDBACK_SYNCED: &str = "StatusFeedbackSynced";
 pub const DELETING: &str = "Deleting";
 /// What the reason of each condition that comes from a rule starts with.
 const RULE_REASON: &str = "ConditionRule";
+
+/// With the spec, these keep a work under etcd's limit.
+const DIFFERENCES_PER_WORK: usize = 400;
+const MIRRORED_BYTES_PER_WORK: usize = 200 * 1024;
 
 /// What became of a work at one generation.
 pub enum Finding {
@@ -39,9 +43,15 @@ pub fn of(
                 || Condition::new(APPLIED, true, "AppliedManifestWorkComplete", "every manifest is applied"),
                 |(meta, why)| failed(format!("{} {}: {why}", meta.kind, meta.name)),
             );
+            let mut room =
+                Room { differences: DIFFERENCES_PER_WORK, mirrored_bytes: MIRRORED_BYTES_PER_WORK };
             let manifests: Vec<_> = tried
                 .iter()
-                .map(|(meta, outcome)| manifest_status(meta, outcome, stored, generation, now))
+                .map(|(meta, outcome)| ManifestStatus {
+                    deviation: room.deviation(outcome, earlier(stored, meta), now),
+                    mirrored_status: room.mirrored_status(outcome),
+                    ..manifest_status(meta, outcome, stored, generation, now)
+                })
                 .collect();
             let ruled: BTreeSet<_> =
                 tried.iter().flat_map(|(_, outcome)| &outcome.ruled).map(|each| &each.type_).collect();
@@ -68,6 +78,37 @@ pub fn of(
     let foreign: Vec<_> = stored.conditions.iter().filter(is_foreign).cloned().collect();
     conditions.extend(foreign);
     ManifestWorkStatus { conditions, resource_status: ResourceStatus { manifests } }
+}
+
+/// What is left in a work's status for the findings of its policy.
+struct Room {
+    differences: usize,
+    mirrored_bytes: usize,
+}
+
+impl Room {
+    fn deviation(
+        &mut self,
+        outcome: &Outcome,
+        before: Option<&ManifestStatus>,
+        now: Timestamp,
+    ) -> Option<Deviation> {
+        let mut fresh = outcome.deviation.as_deref()?.clone();
+        fresh.differences.truncate(self.differences.max(1));
+        self.differences = self.differences.saturating_sub(fresh.differences.len());
+        let old =
+            before.and_then(|before| before.deviation.as_ref()).filter(|old| old.is_drift == fresh.is_drift);
+        let same = old.filter(|old| old.differences == fresh.differences);
+        fresh.first_observed_time = old.map_or_else(|| now.into(), |old| old.first_observed_time.clone());
+        fresh.observation_time = same.map_or_else(|| now.into(), |old| old.observation_time.clone());
+        Some(fresh)
+    }
+
+    fn mirrored_status(&mut self, outcome: &Outcome) -> Option<serde_json::Value> {
+        let status = outcome.mirrored_status.as_ref()?;
+        self.mirrored_bytes = self.mirrored_bytes.checked_sub(status.to_string().len())?;
+        Some(status.clone())
+    }
 }
 
 /// The stored status, with the news that objects are still being deleted.
@@ -186,6 +227,7 @@ fn manifest_status(
         resource_meta: meta.clone(),
         conditions,
         status_feedback: StatusFeedback { values: feedback.values.clone() },
+        ..ManifestStatus::default()
     }
 }
 

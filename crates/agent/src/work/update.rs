@@ -6,7 +6,7 @@ use hub_core::{Collection, Key, Object, Result};
 use serde_json::{Map, Value, json};
 
 use super::manifest::Task;
-use crate::quantity::Amount;
+use hub_core::quantity::Amount;
 
 /// Kinds in which the server fills in fields that cannot be taken out again, such as a Job's selector.
 const FILLED_IN_FOR_GOOD: [&str; 4] = ["Job", "Pod", "PersistentVolume", "PersistentVolumeClaim"];

@@ -1,5 +1,6 @@
 //! How one manifest is written to the member, under each update strategy.
 
+use hub_core::api::placement::WhenToTakeOver;
 use hub_core::api::work::{FIELD_MANAGER, ResourceIdentifier, ServerSideApply, UpdateType};
 use hub_core::{Collection, Error, Key, Object, Result, hash};
 use serde_json::{Value, json};
@@ -33,6 +34,7 @@ pub async fn write(
                 task.strategy.server_side_apply.clone().unwrap_or_default();
             let yielded =
                 live.and_then(|(_, live)| yielded(&task.body, ignored, &field_manager, live, is_repair));
+            let yielded = yielded.or_else(|| guarded(task, live.map(|(_, live)| live)));
             let (objects, body) =
                 (objects.managed_by(&field_manager), yielded.as_ref().unwrap_or(&task.body));
             match objects.apply(key, body, force).await {
@@ -44,6 +46,16 @@ pub async fn write(
             .map(Some)
         }
     }
+}
+
+/// The manifest, so that it applies only to the object that was looked at, if adopting another would be wrong.
+fn guarded(task: &Task, live: Option<&Value>) -> Option<Value> {
+    task.policy.as_ref().filter(|policy| policy.when_to_take_over != WhenToTakeOver::Always)?;
+    // No object has the version 1, and a creation pays no heed to it.
+    let version = live.map_or_else(|| json!("1"), |live| live["metadata"]["resourceVersion"].clone());
+    let mut body = task.body.clone();
+    body["metadata"].as_object_mut()?.insert("resourceVersion".to_owned(), version);
+    Some(body)
 }
 
 /// What to apply in place of the manifest, if some of its fields are the member's.
@@ -84,12 +96,18 @@ fn conflicts_only_with_itself(error: &Error, manager: &str) -> bool {
     })
 }
 
-/// Stands for what a manifest asks of an existing object, in the record. A Secret has none, since guesses at its
-/// values could be checked against it.
-pub fn digest(id: &ResourceIdentifier, task: &Task, ignored: &Ignored) -> Option<Box<str>> {
-    let asked = || ignore::yielded(&task.body, ignored.once_present.iter(), [&Value::Null; 2]);
-    (!task.is_secret())
-        .then(|| format!("{}{:.12}", prefix(id), hash::of_json(&(asked(), task.strategy.type_))).into())
+/// Stands for what a manifest asks of an existing object, in the record. A Secret has one only with a `salt`, or
+/// guesses at its values could be checked against it.
+pub fn digest(
+    id: &ResourceIdentifier,
+    task: &Task,
+    ignored: &Ignored,
+    salt: Option<&str>,
+) -> Option<Box<str>> {
+    let asked =
+        (ignore::yielded(&task.body, ignored.once_present.iter(), [&Value::Null; 2]), task.strategy.type_);
+    let hash = if task.is_secret() { hash::of_json(&(asked, salt?)) } else { hash::of_json(&asked) };
+    Some(format!("{}{hash:.12}", prefix(id)).into())
 }
 
 /// The one among `digests` that is for this object.
@@ -127,6 +145,7 @@ mod tests {
 
     fn task(kind: ApiResource) -> Task {
         Task {
+            policy: None,
             kind,
             body: json!({"data": {"key": "value"}}),
             strategy: Default::default(),
@@ -150,9 +169,18 @@ mod tests {
     }
 
     #[test]
-    fn digests_are_a_stored_format_and_a_secret_has_none() {
-        let of = |kind| digest(&ResourceIdentifier::default(), &task(kind), &Ignored::default());
+    fn digests_are_a_stored_format_and_a_secret_has_one_only_with_a_salt() {
+        let of = |kind| digest(&ResourceIdentifier::default(), &task(kind), &Ignored::default(), None);
         assert_eq!(of(ApiResource::erase::<ConfigMap>(&())).as_deref(), Some("695e6e3a853f8c8bc572"));
         assert_eq!(of(ApiResource::erase::<Secret>(&())), None);
+        let salted = |salt| {
+            digest(
+                &ResourceIdentifier::default(),
+                &task(ApiResource::erase::<Secret>(&())),
+                &Ignored::default(),
+                Some(salt),
+            )
+        };
+        assert!(salted("a").is_some() && salted("a") != salted("b"));
     }
 }

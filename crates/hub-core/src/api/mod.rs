@@ -6,7 +6,9 @@ pub mod addon;
 pub mod cluster;
 pub mod cluster_set;
 pub mod crds;
+pub mod legacy;
 pub mod placement;
+pub mod profile;
 pub mod work;
 
 use schemars::{Schema, SchemaGenerator, json_schema};
@@ -14,6 +16,11 @@ use schemars::{Schema, SchemaGenerator, json_schema};
 /// Leaves a field off the wire, and its default out of the schema.
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+/// An object of any shape, which the API server must not prune.
+fn open_object(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
 }
 
 /// A list of whole Kubernetes objects, which the API server must not prune.

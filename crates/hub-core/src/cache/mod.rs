@@ -1,91 +1,24 @@
 //! Caches of small records, kept current by a watch and by our own writes.
 
+mod record;
 mod store;
 mod watch;
 
 use std::sync::Arc;
 
+use futures::future::join_all;
 use kube_runtime::watcher::Event;
 use parking_lot::RwLock;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::watch::Sender;
 
+pub use record::{Cached, Change, Record};
 use store::Store;
 pub use watch::follow;
 
 use crate::conditions::{self, Condition};
-use crate::{Collection, Error, Key, Meta, Object, Refusal, Result, Scope, Timestamp};
-
-/// What a controller keeps of each object of a kind: only what its decisions read.
-pub trait Record: Sized + PartialEq + Send + Sync + 'static {
-    fn read(object: &Object) -> Result<Self, Refusal>;
-
-    /// The key to index the object under. It comes from the metadata, so that an object whose body cannot
-    /// be read is still found.
-    fn parent(_object: &Object) -> Option<Key> {
-        None
-    }
-
-    /// The cluster to index the object under.
-    fn cluster(&self) -> Option<&str> {
-        None
-    }
-}
-
-/// For kinds where existence and finalizers are all that matters.
-impl Record for () {
-    fn read(_: &Object) -> Result<Self, Refusal> {
-        Ok(())
-    }
-}
-
-/// One object in a cache.
-#[derive(Debug)]
-pub struct Cached<R> {
-    pub meta: Meta,
-    pub parent: Option<Key>,
-    record: Result<R, Box<Refusal>>,
-}
-
-impl<R: Record> Cached<R> {
-    pub fn read(object: &Object) -> Self {
-        Self { meta: object.to_meta(), parent: R::parent(object), record: R::read(object).map_err(Box::new) }
-    }
-
-    /// Fails for an object that exists but cannot be read, which must never pass for an absent one.
-    pub fn record(&self) -> Result<&R, Refusal> {
-        self.record.as_ref().map_err(|refusal| (**refusal).clone())
-    }
-}
-
-/// An object before and after it changed. None means that it did not exist.
-pub struct Change<R> {
-    pub key: Key,
-    pub old: Option<Arc<Cached<R>>>,
-    pub new: Option<Arc<Cached<R>>>,
-}
-
-impl<R: Record> Change<R> {
-    /// Both states, as far as they exist.
-    pub fn sides(&self) -> impl Iterator<Item = &Cached<R>> {
-        self.old.iter().chain(&self.new).map(Arc::as_ref)
-    }
-
-    /// Whether `view` of the record changed, or the object came, went or started to go.
-    pub fn affects<'a, V: PartialEq>(&'a self, view: impl Fn(&'a R) -> V) -> bool {
-        let side = |cached: &'a Option<Arc<Cached<R>>>| {
-            let cached = cached.as_ref()?;
-            Some((
-                &cached.meta.uid,
-                cached.meta.deleting,
-                &cached.parent,
-                cached.record.as_ref().ok().map(&view),
-            ))
-        };
-        side(&self.old) != side(&self.new)
-    }
-}
+use crate::{Collection, Error, Key, Meta, Object, Result, Scope, Timestamp};
 
 /// Whether a cache can be trusted to be complete.
 #[derive(Clone, Debug, PartialEq)]
@@ -109,9 +42,10 @@ pub struct Cache<R>(Arc<Shared<R>>);
 struct Shared<R> {
     live: Collection,
     scope: Scope,
-    store: RwLock<Store<R>>,
+    /// One for each of the collection's kinds, since each has a watch of its own.
+    stores: Vec<RwLock<Store<R>>>,
     listeners: RwLock<Vec<Listener<R>>>,
-    freshness: Sender<Freshness>,
+    freshness: Sender<Vec<Freshness>>,
 }
 
 impl<R> Clone for Cache<R> {
@@ -123,28 +57,43 @@ impl<R> Clone for Cache<R> {
 impl<R: Record> Cache<R> {
     /// An empty cache. [`Self::run`] fills it.
     pub fn new(live: Collection, scope: Scope) -> Self {
-        let (store, freshness) = (RwLock::new(Store::new()), Sender::new(Freshness::Listing));
-        Self(Arc::new(Shared { live, scope, store, listeners: RwLock::default(), freshness }))
+        let (stores, freshness) =
+            live.sides().iter().map(|_| (RwLock::new(Store::new()), Freshness::Listing)).unzip();
+        Self(Arc::new(Shared {
+            live,
+            scope,
+            stores,
+            listeners: RwLock::default(),
+            freshness: Sender::new(freshness),
+        }))
     }
 
     /// Keeps the cache current until the future is dropped.
     pub async fn run(self) {
-        follow(&self.0.live, &self.0.scope, |event| self.observe(event)).await;
+        let (cache, sides) = (&self, self.0.live.sides());
+        let watch = |(side, live)| follow(live, &cache.0.scope, move |event| cache.observe(side, event));
+        join_all(sides.iter().enumerate().map(watch)).await;
     }
 
     pub fn freshness(&self) -> Freshness {
-        self.0.freshness.borrow().clone()
+        let sides = self.0.freshness.borrow();
+        sides.iter().find(|side| **side != Freshness::Synced).cloned().unwrap_or(Freshness::Synced)
     }
 
     /// Waits until the first list has succeeded or failed.
     pub async fn attempted(&self) {
         // The sender lives as long as `self`.
-        let _ = self.0.freshness.subscribe().wait_for(|state| *state != Freshness::Listing).await;
+        let _ = self.0.freshness.subscribe().wait_for(|sides| !sides.contains(&Freshness::Listing)).await;
     }
 
     /// Waits until a whole list has arrived.
     pub async fn synced(&self) {
-        let _ = self.0.freshness.subscribe().wait_for(|state| *state == Freshness::Synced).await;
+        let _ = self
+            .0
+            .freshness
+            .subscribe()
+            .wait_for(|sides| sides.iter().all(|side| *side == Freshness::Synced))
+            .await;
     }
 
     /// Calls `listener` after each change, our own writes included.
@@ -153,22 +102,22 @@ impl<R: Record> Cache<R> {
     }
 
     pub fn get(&self, key: &Key) -> Option<Arc<Cached<R>>> {
-        self.0.store.read().get(key).cloned()
+        self.store_of(key).read().get(key).cloned()
     }
 
     /// All objects, in no order.
     pub fn all(&self) -> Vec<Arc<Cached<R>>> {
-        self.0.store.read().all().cloned().collect()
+        self.gather(|store, found| found.extend(store.all().cloned()))
     }
 
     /// The objects whose [`Record::parent`] is `parent`, in no order.
     pub fn children_of(&self, parent: &Key) -> Vec<Arc<Cached<R>>> {
-        self.0.store.read().children_of(parent).cloned().collect()
+        self.gather(|store, found| found.extend(store.children_of(parent).cloned()))
     }
 
     /// The objects whose [`Record::cluster`] is `cluster`, in no order.
     pub fn on_cluster(&self, cluster: &str) -> Vec<Arc<Cached<R>>> {
-        self.0.store.read().on_cluster(cluster).cloned().collect()
+        self.gather(|store, found| found.extend(store.on_cluster(cluster).cloned()))
     }
 
     /// The same objects on the server.
@@ -194,7 +143,7 @@ impl<R: Record> Cache<R> {
         if self.refresh(&seen.key).await?.is_some_and(|live| state(&live.meta) == state(seen)) {
             return Ok(());
         }
-        Err(Error::NotYet(format!("{} {} has changed", self.0.live.kind().kind, seen.key)))
+        Err(Error::NotYet(format!("{} {} has changed", self.0.live.kind_of(&seen.key).kind, seen.key)))
     }
 
     pub async fn create(&self, namespace: Option<&str>, object: &impl Serialize) -> Result<Meta> {
@@ -276,40 +225,53 @@ impl<R: Record> Cache<R> {
     /// Takes in an object that the server has just returned.
     pub fn learn(&self, object: &Object) -> Meta {
         let meta = object.to_meta();
-        if self.0.scope.contains(object) && !self.0.store.read().has_seen(&meta.key, &meta.resource_version) {
+        let store = self.store_of(&meta.key);
+        if self.0.scope.contains(object) && !store.read().has_seen(&meta.key, &meta.resource_version) {
             let cached = self.read(object);
-            self.change(|store| store.answered(cached));
+            self.change(store, |store| store.answered(cached));
         }
         meta
     }
 
-    fn forget(&self, seen: &Meta) {
-        self.change(|store| store.answered_missing(&seen.key, &seen.uid));
+    fn store_of(&self, key: &Key) -> &RwLock<Store<R>> {
+        &self.0.stores[if key.namespace.is_some() { self.0.stores.len() - 1 } else { 0 }]
     }
 
-    fn observe(&self, event: Result<Event<Object>, Error>) {
+    fn gather(&self, add: impl Fn(&Store<R>, &mut Vec<Arc<Cached<R>>>)) -> Vec<Arc<Cached<R>>> {
+        let mut found = Vec::new();
+        self.0.stores.iter().for_each(|store| add(&store.read(), &mut found));
+        found
+    }
+
+    fn forget(&self, seen: &Meta) {
+        self.change(self.store_of(&seen.key), |store| store.answered_missing(&seen.key, &seen.uid));
+    }
+
+    fn observe(&self, side: usize, event: Result<Event<Object>, Error>) {
+        let store = &self.0.stores[side];
         match event {
-            Ok(Event::Init) => self.0.store.write().begin_list(),
+            Ok(Event::Init) => store.write().begin_list(),
             Ok(Event::InitApply(object)) => {
                 let cached = self.read(&object);
-                self.change(|store| store.listed(cached));
+                self.change(store, |store| store.listed(cached));
             }
             Ok(Event::InitDone) => {
-                self.change(Store::end_list);
-                self.0.freshness.send_replace(Freshness::Synced);
+                self.change(store, Store::end_list);
+                self.0.freshness.send_modify(|sides| sides[side] = Freshness::Synced);
             }
             Ok(Event::Apply(object)) => {
                 let cached = self.read(&object);
-                self.change(|store| store.watched(cached));
+                self.change(store, |store| store.watched(cached));
             }
             Ok(Event::Delete(object)) => {
                 let meta = object.to_meta();
-                self.change(|store| store.watched_deletion(&meta.key, &meta.resource_version));
+                self.change(store, |store| store.watched_deletion(&meta.key, &meta.resource_version));
             }
-            Err(error) if self.freshness() != Freshness::Synced => {
-                self.0.freshness.send_replace(Freshness::Failing(error.to_string()));
-            }
-            Err(_) => {}
+            Err(error) => self.0.freshness.send_modify(|sides| {
+                if sides[side] != Freshness::Synced {
+                    sides[side] = Freshness::Failing(error.to_string());
+                }
+            }),
         }
     }
 
@@ -322,8 +284,12 @@ impl<R: Record> Cache<R> {
     }
 
     /// Listeners run after the lock is released, so they may read this cache.
-    fn change<C: IntoIterator<Item = Change<R>>>(&self, edit: impl FnOnce(&mut Store<R>) -> C) {
-        let changes = edit(&mut self.0.store.write());
+    fn change<C: IntoIterator<Item = Change<R>>>(
+        &self,
+        store: &RwLock<Store<R>>,
+        edit: impl FnOnce(&mut Store<R>) -> C,
+    ) {
+        let changes = edit(&mut store.write());
         for change in changes {
             self.0.listeners.read_recursive().iter().for_each(|listener| listener(&change));
         }

@@ -19,7 +19,7 @@ pub async fn follow(
     scope: &Scope,
     mut handle: impl FnMut(Result<Event<Object>, Error>),
 ) {
-    let kind = collection.kind().kind.as_str();
+    let kind = collection.kind_in(scope.namespace.as_deref()).kind.as_str();
     let mut backoff = Backoff::new(Duration::from_millis(200), Duration::from_secs(10));
     let mut events = open(collection, scope);
     let mut listing = true;
@@ -73,7 +73,7 @@ fn open(collection: &Collection, scope: &Scope) -> Events {
 }
 
 fn open_as<const METADATA: bool>(collection: &Collection, scope: &Scope) -> Events {
-    let (client, kind) = (collection.client().kube(), collection.kind());
+    let (client, kind) = (collection.client().kube(), collection.kind_in(scope.namespace.as_deref()));
     let api: Api<Watched<METADATA>> = match &scope.namespace {
         Some(namespace) => Api::namespaced_with(client, namespace, kind),
         None => Api::all_with(client, kind),

@@ -27,6 +27,8 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'
 pub struct Collection {
     client: Client,
     kind: Arc<ApiResource>,
+    /// The kind of the objects that have a namespace, if that is another.
+    twin: Option<Arc<ApiResource>>,
     metadata_only: bool,
     field_manager: Option<Arc<str>>,
     impersonated: Option<Arc<str>>,
@@ -34,7 +36,28 @@ pub struct Collection {
 
 impl Collection {
     pub(super) fn new(client: Client, kind: ApiResource) -> Self {
-        Self { client, kind: Arc::new(kind), metadata_only: false, field_manager: None, impersonated: None }
+        Self {
+            client,
+            kind: Arc::new(kind),
+            twin: None,
+            metadata_only: false,
+            field_manager: None,
+            impersonated: None,
+        }
+    }
+
+    /// The objects of this cluster-scoped kind, and those of its namespaced twin, whose name lacks the "Cluster".
+    /// A key or a scope with a namespace means the twin. A cache follows both.
+    pub fn with_twin(self) -> Self {
+        let ApiResource { kind, plural, .. } = &*self.kind;
+        let (kind, plural) = (twin_name(kind), twin_name(plural));
+        Self { twin: Some(Arc::new(ApiResource { kind, plural, ..(*self.kind).clone() })), ..self }
+    }
+
+    /// Each of the one or two kinds by itself, the cluster-scoped one first.
+    pub fn sides(&self) -> Vec<Self> {
+        let kinds = [&self.kind].into_iter().chain(&self.twin);
+        kinds.map(|kind| Self { kind: kind.clone(), twin: None, ..self.clone() }).collect()
     }
 
     /// The same objects, with the body left out of every answer.
@@ -54,6 +77,21 @@ impl Collection {
 
     pub fn kind(&self) -> &ApiResource {
         &self.kind
+    }
+
+    /// The kind of an object in this namespace, or in none.
+    pub fn kind_in(&self, namespace: Option<&str>) -> &ApiResource {
+        self.twin.as_ref().filter(|_| namespace.is_some()).unwrap_or(&self.kind)
+    }
+
+    pub fn kind_of(&self, key: &Key) -> &ApiResource {
+        self.kind_in(key.namespace.as_deref())
+    }
+
+    /// What makes one of these objects the controller of another.
+    pub fn owner_reference(&self, owner: &Meta) -> Value {
+        let ApiResource { api_version, kind, .. } = self.kind_of(&owner.key);
+        json!({"apiVersion": api_version, "kind": kind, "name": owner.key.name, "uid": owner.uid, "controller": true})
     }
 
     pub(crate) fn client(&self) -> &Client {
@@ -116,7 +154,15 @@ impl Collection {
     }
 
     pub async fn create(&self, namespace: Option<&str>, object: &impl Serialize) -> Result<Object> {
-        self.call(Method::POST, self.base(namespace)?, JSON, encode(object)?).await
+        let body = match self.twin.as_ref().filter(|_| namespace.is_some()) {
+            Some(twin) => {
+                let mut body = json!(object);
+                body.as_object_mut().map(|fields| fields.insert("kind".to_owned(), json!(twin.kind)));
+                encode(&body)?
+            }
+            None => encode(object)?,
+        };
+        self.call(Method::POST, self.base(namespace)?, JSON, body).await
     }
 
     /// Asks whether the server would create the object, admission included, without storing it.
@@ -132,6 +178,12 @@ impl Collection {
     /// Server-side apply.
     pub async fn apply(&self, key: &Key, object: &impl Serialize, force: bool) -> Result<Object> {
         let path = format!("{}?force={force}", self.path(key)?);
+        self.call(Method::PATCH, path, "application/apply-patch+yaml", encode(object)?).await
+    }
+
+    /// What a forced server-side apply would make of the object. Nothing is stored.
+    pub async fn try_apply(&self, key: &Key, object: &impl Serialize) -> Result<Object> {
+        let path = format!("{}?force=true&dryRun=All", self.path(key)?);
         self.call(Method::PATCH, path, "application/apply-patch+yaml", encode(object)?).await
     }
 
@@ -168,7 +220,7 @@ impl Collection {
     pub async fn replace_status(&self, seen: &Meta, status: &impl Serialize) -> Result<Object> {
         let object = json!({
             "apiVersion": self.kind.api_version,
-            "kind": self.kind.kind,
+            "kind": self.kind_of(&seen.key).kind,
             "metadata": {"name": seen.key.name, "uid": seen.uid, "resourceVersion": seen.resource_version},
             "status": status,
         });
@@ -229,7 +281,7 @@ impl Collection {
     }
 
     fn base(&self, namespace: Option<&str>) -> Result<String> {
-        let ApiResource { group, api_version, plural, .. } = &*self.kind;
+        let ApiResource { group, api_version, plural, .. } = self.kind_in(namespace);
         let root = if group.is_empty() { "api" } else { "apis" };
         Ok(match namespace {
             Some(namespace) => format!("/{root}/{api_version}/namespaces/{}/{plural}", segment(namespace)?),
@@ -240,6 +292,11 @@ impl Collection {
     fn path(&self, key: &Key) -> Result<String> {
         Ok(format!("{}/{}", self.base(key.namespace.as_deref())?, segment(&key.name)?))
     }
+}
+
+/// The kind or the plural of a cluster-scoped kind's namespaced twin.
+pub(crate) fn twin_name(name: &str) -> String {
+    name.strip_prefix("Cluster").or(name.strip_prefix("cluster")).unwrap_or(name).to_owned()
 }
 
 /// A 404 for an unserved kind, or from a proxy, names no object, and says nothing about whether one exists.

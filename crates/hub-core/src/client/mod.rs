@@ -12,6 +12,8 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use http::{Method, Request, Response, StatusCode};
 use k8s_openapi::api::authorization::v1::SubjectAccessReview;
+use k8s_openapi::api::core::v1::Namespace;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::client::Body;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::core::ApiResource;
@@ -22,13 +24,14 @@ use serde_json::{Value, json};
 use tower::BoxError;
 
 pub use collection::Collection;
+pub(crate) use collection::twin_name;
 pub use discovery::{Catalog, Discovery, ServedKind};
 pub(crate) use limiter::Bucket;
 use limiter::Limiter;
 pub use scope::Scope;
 
 use crate::runtime::{Fence, Metrics};
-use crate::{Error, Result};
+use crate::{Error, Key, Result};
 
 /// How long the server may take to start its answer, and again to finish it. Watches only have to start.
 const DEADLINE: Duration = Duration::from_secs(30);
@@ -136,6 +139,21 @@ impl Client {
         Ok(review.parse::<Value>()?["status"]["allowed"] == true)
     }
 
+    /// Whether the kind's CRD is going or gone. That deletes all its objects, and nobody means the members'
+    /// workloads by it.
+    pub async fn is_uninstalling(&self, kind: &ApiResource) -> Result<bool> {
+        self.is_going::<CustomResourceDefinition>(&format!("{}.{}", kind.plural, kind.group)).await
+    }
+
+    /// Whether the namespace is going or gone.
+    pub async fn is_terminating(&self, namespace: &str) -> Result<bool> {
+        self.is_going::<Namespace>(namespace).await
+    }
+
+    async fn is_going<K: Resource<DynamicType = ()>>(&self, name: &str) -> Result<bool> {
+        Ok(self.of::<K>().metadata_only().get(&Key::named(name)).await?.is_none_or(|live| live.is_deleting()))
+    }
+
     /// Switches to new credentials. Running watches take them up when they next connect.
     pub fn reconfigure(&self, config: Config) -> anyhow::Result<()> {
         *self.wire.transport.write() = transport(config, &self.wire.program)?;
@@ -151,6 +169,11 @@ impl Client {
     /// The objects of the kind `K`.
     pub fn of<K: Resource<DynamicType = ()>>(&self) -> Collection {
         self.collection(ApiResource::erase::<K>(&()))
+    }
+
+    /// See [`Collection::with_twin`].
+    pub fn twins<K: Resource<DynamicType = ()>>(&self) -> Collection {
+        self.of::<K>().with_twin()
     }
 
     /// The objects of a kind that is known only at run time.

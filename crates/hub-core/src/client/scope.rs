@@ -1,6 +1,7 @@
 //! A part of a collection.
 
-use crate::Object;
+use crate::api::placement::PARENT_LABEL;
+use crate::{Key, Object};
 
 /// What to list or to watch. The default is everything.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +33,14 @@ impl Scope {
 
     pub fn label_equals(label: &'static str, value: &str) -> Self {
         Self { label: Some((label, Some(value.to_owned()))), ..Self::default() }
+    }
+
+    /// What derives from a placement: the objects in its scope that carry its name.
+    pub fn derived_from(placement: &Key) -> Self {
+        Self {
+            namespace: placement.namespace.as_deref().map(str::to_owned),
+            ..Self::label_equals(PARENT_LABEL, &placement.name)
+        }
     }
 
     pub(crate) fn label_selector(&self) -> Option<String> {

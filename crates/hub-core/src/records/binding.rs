@@ -1,6 +1,10 @@
 use k8s_openapi::jiff::Timestamp;
+use serde_json::{Value, json};
 
-use crate::api::placement::{ApplyStrategy, BindingSpec, BindingState, BindingStatus, ClusterScore, Stage};
+use crate::api::placement::{
+    ApplyStrategy, BindingSpec, BindingState, BindingStatus, ClusterScore, OverrideSet,
+    ReportBackDestination, Stage,
+};
 use crate::conditions::{self, Condition, Truth};
 use crate::{Key, Object, Record, Refusal};
 
@@ -17,6 +21,8 @@ pub enum Progress {
     Available,
     /// Every object has been applied since this time, but some cannot be judged.
     Untrackable(Timestamp),
+    /// Every object is compared, under ReportDiff.
+    Compared,
 }
 
 impl Progress {
@@ -28,7 +34,11 @@ impl Progress {
                 available.last_transition_time.time().map_or(Self::Pending, Self::Untrackable)
             }
             Some(_) => Self::Available,
-            None if [Stage::Overridden, Stage::WorkSynchronized, Stage::Applied].into_iter().any(failed) => {
+            None if current(Stage::DiffReported).is_some_and(Condition::is_true) => Self::Compared,
+            None if [Stage::Overridden, Stage::WorkSynchronized, Stage::Applied, Stage::DiffReported]
+                .into_iter()
+                .any(failed) =>
+            {
                 Self::Failed
             }
             None if Stage::DELIVERY.into_iter().any(|stage| current(stage).is_some()) => Self::Pending,
@@ -36,8 +46,9 @@ impl Progress {
         }
     }
 
-    pub fn is_available(self) -> bool {
-        matches!(self, Self::Available | Self::Untrackable(_))
+    /// Whether the cluster has done all that the binding asks for.
+    pub fn is_done(self) -> bool {
+        matches!(self, Self::Available | Self::Untrackable(_) | Self::Compared)
     }
 }
 
@@ -49,7 +60,9 @@ pub struct Binding {
     pub policy_snapshot: Box<str>,
     /// Empty until something is delivered.
     pub resource_snapshot: Box<str>,
+    pub overrides: OverrideSet,
     pub apply_strategy: ApplyStrategy,
+    pub report_back_to: Option<ReportBackDestination>,
     pub score: ClusterScore,
     pub progress: Progress,
 }
@@ -61,9 +74,26 @@ impl Binding {
             state: spec.state,
             policy_snapshot: spec.scheduling_policy_snapshot_name.as_str().into(),
             resource_snapshot: spec.resource_snapshot_name.as_str().into(),
+            overrides: spec.overrides.clone(),
             apply_strategy: spec.apply_strategy.clone(),
+            report_back_to: spec.report_back_to,
             score: spec.cluster_decision.cluster_score.unwrap_or_default(),
             progress: Progress::of(&status.report.conditions, generation),
+        }
+    }
+
+    /// A binding that the scheduler has just made.
+    pub fn scheduled(cluster: &str, policy_snapshot: &str) -> Self {
+        Self {
+            cluster: cluster.into(),
+            state: BindingState::Scheduled,
+            policy_snapshot: policy_snapshot.into(),
+            resource_snapshot: Box::default(),
+            overrides: OverrideSet::default(),
+            apply_strategy: ApplyStrategy::default(),
+            report_back_to: None,
+            score: ClusterScore::default(),
+            progress: Progress::Unreported,
         }
     }
 
@@ -75,6 +105,46 @@ impl Binding {
     /// Whether the cluster has been given a revision.
     pub fn is_delivered(&self) -> bool {
         !self.resource_snapshot.is_empty()
+    }
+}
+
+/// What a rollout gives a cluster.
+pub struct Release<'a> {
+    /// The head of a resource snapshot.
+    pub revision: &'a str,
+    pub overrides: &'a OverrideSet,
+    pub apply_strategy: &'a ApplyStrategy,
+    pub report_back_to: Option<ReportBackDestination>,
+}
+
+impl Release<'_> {
+    /// Whether the binding has these objects. How they are applied may differ.
+    pub fn has_content(&self, binding: &Binding) -> bool {
+        *binding.resource_snapshot == *self.revision && binding.overrides == *self.overrides
+    }
+
+    pub fn has_strategy(&self, binding: &Binding) -> bool {
+        binding.apply_strategy == *self.apply_strategy && binding.report_back_to == self.report_back_to
+    }
+
+    /// The fields to set in a binding, for [`crate::Cache::set_fields`]: the strategy, and the content if asked for.
+    pub fn fields(&self, with_content: bool) -> Vec<(String, Value)> {
+        let strategy =
+            [("applyStrategy", json!(self.apply_strategy)), ("reportBackTo", json!(self.report_back_to))];
+        let OverrideSet { cluster_scoped, namespaced, labels } = self.overrides;
+        // The server drops a null.
+        let content = [
+            ("state", json!(BindingState::Bound)),
+            ("resourceSnapshotName", json!(self.revision)),
+            (
+                "clusterResourceOverrideSnapshots",
+                json!(Some(cluster_scoped).filter(|names| !names.is_empty())),
+            ),
+            ("resourceOverrideSnapshots", json!(Some(namespaced).filter(|names| !names.is_empty()))),
+            ("overrideLabels", json!(Some(labels).filter(|labels| !labels.is_empty()))),
+        ];
+        let fields = strategy.into_iter().chain(content.into_iter().filter(|_| with_content));
+        fields.map(|(name, value)| (format!("/spec/{name}"), value)).collect()
     }
 }
 

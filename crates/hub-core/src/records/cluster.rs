@@ -1,6 +1,9 @@
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use crate::api::cluster::{self, Claim, ManagedClusterSpec};
+use crate::api::placement::MEMBER_NAME_LABEL;
 use crate::conditions::{self, Condition, Truth};
 use crate::{Cache, Cached, Key, Object, Record, Refusal};
 
@@ -15,9 +18,20 @@ pub enum Standing {
     Leaving,
 }
 
+pub type Labels = BTreeMap<String, String>;
+
+/// A cluster's labels, with the one that holds its name.
+pub fn labels_of(cluster: &Object) -> Labels {
+    let mut labels = cluster.metadata.labels.clone().unwrap_or_default();
+    labels.insert(MEMBER_NAME_LABEL.to_owned(), cluster.name().to_owned());
+    labels
+}
+
 /// A ManagedCluster's spec and conditions.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cluster {
+    /// See [`labels_of`].
+    pub labels: Labels,
     pub spec: ManagedClusterSpec,
     pub conditions: Vec<Condition>,
     /// Whether the member runs fleethub's agent rather than a stock one.
@@ -40,7 +54,7 @@ impl Record for Cluster {
         }
         let Body { spec, status } = object.parse()?;
         let has_our_agent = status.cluster_claims.iter().any(|claim| claim.name == cluster::AGENT_CLAIM);
-        Ok(Self { spec, conditions: status.conditions, has_our_agent })
+        Ok(Self { labels: labels_of(object), spec, conditions: status.conditions, has_our_agent })
     }
 }
 
@@ -72,15 +86,18 @@ impl Standing {
         Self::of(clusters.get(&Key::named(name)).as_deref())
     }
 
-    /// Calls `listener` with each of `bindings` whose cluster's standing changes.
+    /// Calls `listener` with each of `bindings` whose cluster's standing or agent changes, or if asked for, its labels.
     pub fn on_change<R: Record>(
         clusters: &Cache<Cluster>,
         bindings: &Cache<R>,
+        with_labels: bool,
         listener: impl Fn(&Cached<R>) + Send + Sync + 'static,
     ) {
         let bindings = bindings.clone();
         clusters.on_change(move |change| {
-            if Self::of(change.old.as_deref()) != Self::of(change.new.as_deref()) {
+            if Self::of(change.old.as_deref()) != Self::of(change.new.as_deref())
+                || change.affects(|cluster| (cluster.has_our_agent, with_labels.then_some(&cluster.labels)))
+            {
                 bindings.on_cluster(&change.key.name).iter().for_each(|binding| listener(binding));
             }
         });

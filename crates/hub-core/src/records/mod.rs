@@ -8,10 +8,10 @@ mod placement;
 mod snapshot;
 
 pub use addon::AddOn;
-pub use binding::{Binding, Progress};
-pub use cluster::{Cluster, Standing};
+pub use binding::{Binding, Progress, Release};
+pub use cluster::{Cluster, Labels, Standing, labels_of};
 pub use cluster_set::ClusterSet;
-pub use placement::Placement;
+pub use placement::{Placement, Rollback};
 pub use snapshot::{
     PolicySnapshot, Revision, SnapshotPart, latest_policy, latest_revision, load_revision, stored_size,
 };

@@ -104,7 +104,7 @@ impl Runtime {
 
     /// A cache that must have synced before anything is reconciled. Fails if the kind's CRD is missing.
     pub fn watch<R: Record>(&mut self, live: Collection, scope: Scope) -> anyhow::Result<Cache<R>> {
-        require(&self.discovery.catalog(), &live)?;
+        live.sides().iter().try_for_each(|side| require(&self.discovery.catalog(), side))?;
         Ok(self.watch_elsewhere(live, scope))
     }
 
@@ -149,7 +149,7 @@ impl Runtime {
             all_keys: Box::new(move || listed.all().iter().map(|cached| cached.meta.key.clone()).collect()),
             tell_user: Box::new(move |key, refusal| {
                 if let Some(subject) = told.get(key) {
-                    events.warning(told.live().kind(), &subject.meta, refusal);
+                    events.warning(told.live().kind_of(key), &subject.meta, refusal);
                 }
             }),
             metrics: self.rules.metrics.clone(),

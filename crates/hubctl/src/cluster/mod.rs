@@ -4,6 +4,7 @@ pub mod accept;
 pub mod cordon;
 pub mod deny;
 pub mod describe;
+pub mod drain;
 pub mod remove;
 
 mod requests;

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use futures::{StreamExt, stream};
 use hub_core::api::placement::ObjectRef;
 use hub_core::records::stored_size;
-use hub_core::{Client, Key, Meta, Refusal, Result, hash};
+use hub_core::{Client, Key, Meta, Refusal, Result, hash, strip};
 use kube::core::ApiResource;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{rules, strip};
+use super::rules;
 
 const MAX_OBJECTS: usize = 10_000;
 const MAX_TOTAL_BYTES: usize = 50 * 1024 * 1024;
@@ -24,6 +24,15 @@ pub struct Body {
     pub json: Box<RawValue>,
     pub bytes: usize,
     pub hash: String,
+}
+
+impl Body {
+    pub fn new(manifest: &Value) -> Result<Arc<Self>, Refusal> {
+        let json = serde_json::value::to_raw_value(manifest)
+            .map_err(|error| Refusal::new("Unreadable", error.to_string()))?;
+        let (object, hash) = (ObjectRef::of(manifest), hash::of_json(manifest));
+        Ok(Arc::new(Self { object, bytes: stored_size(json.get()), hash, json }))
+    }
 }
 
 /// An object that a selector has reached.
@@ -98,18 +107,8 @@ async fn read<'a>(client: &Client, reached: &'a Reached) -> Result<(&'a Reached,
     if rules::is_hub_credential(&reached.kind, &manifest) {
         return Ok((reached, None));
     }
-    strip::strip(&mut manifest);
-    let json = serde_json::value::to_raw_value(&manifest)
-        .map_err(|error| Refusal::new("Unreadable", error.to_string()))?;
-    Ok((
-        reached,
-        Some(Arc::new(Body {
-            object: ObjectRef::of(&manifest),
-            bytes: stored_size(json.get()),
-            hash: hash::of_json(&manifest),
-            json,
-        })),
-    ))
+    strip(&mut manifest);
+    Ok((reached, Some(Body::new(&manifest)?)))
 }
 
 fn over_limit(message: String) -> Refusal {

@@ -41,12 +41,12 @@ impl Interests {
             return;
         }
         let selects = |query: &Query| {
-            query.is_for(&kind.group, &kind.kind)
+            query.is_for(&kind.group, &kind.kind, &change.key)
                 && sightings().any(|sighting| query.matches(name, &sighting.labels))
         };
-        self.wake(|interest| match &change.key.namespace {
-            Some(namespace) => interest.namespaces.contains(namespace),
-            None => interest.queries.iter().any(selects),
+        self.wake(|interest| {
+            change.key.namespace.as_ref().is_some_and(|namespace| interest.namespaces.contains(namespace))
+                || interest.queries.iter().any(selects)
         });
     }
 

@@ -1,26 +1,30 @@
 //! Finds the objects that a placement selects, of any kind that the hub serves.
 
 mod bodies;
+mod dropped;
+mod filter;
 mod inventory;
 mod query;
 mod rules;
-mod strip;
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use hub_core::api::placement::{ObjectRef, ResourceSelector};
+use hub_core::api::placement::{PlacementSpec, SelectionScope};
 use hub_core::records::Revision;
 use hub_core::{
-    Cache, Catalog, Client, Discovery, Error, Freshness, Key, Queue, Record, Result, Runtime, Scope,
+    Cache, Cached, Catalog, Client, Discovery, Error, Freshness, Key, Queue, Result, Runtime, Scope,
 };
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::core::ApiResource;
 use tokio::sync::Notify;
 
 use bodies::Reached;
 pub use bodies::{Bodies, Body};
+pub use filter::Filter;
 use inventory::Inventory;
-use query::{Query, invalid};
+pub use query::invalid;
+use query::{Ground, Query};
 use rules::Sighting;
 
 /// What a placement selects right now.
@@ -33,6 +37,12 @@ pub struct Selection {
     reach: Reach,
 }
 
+impl Selection {
+    pub fn is_incomplete(&self) -> bool {
+        self.reach.is_incomplete
+    }
+}
+
 /// Where a selection looked.
 #[derive(Default)]
 struct Reach {
@@ -43,18 +53,21 @@ struct Reach {
     seen: HashSet<Box<str>>,
     reached: Vec<Reached>,
     passed_over: Vec<String>,
+    /// Whether some kind could not be listed.
+    is_incomplete: bool,
 }
 
 pub struct Selector {
     client: Client,
     discovery: Arc<Discovery>,
     inventory: Inventory,
+    filter: Filter,
     hub_namespace: String,
 }
 
 impl Selector {
     /// `queue` gets the key of each placement whose selection may have changed.
-    pub fn new(runtime: &mut Runtime, queue: Queue) -> anyhow::Result<Arc<Self>> {
+    pub fn new(runtime: &mut Runtime, queue: Queue, filter: Filter) -> anyhow::Result<Arc<Self>> {
         let client = runtime.client.clone();
         let crds: Cache<()> =
             runtime.watch(client.of::<CustomResourceDefinition>().metadata_only(), Scope::default())?;
@@ -63,6 +76,7 @@ impl Selector {
             discovery: runtime.discovery.clone(),
             hub_namespace: runtime.options.namespace.clone(),
             client,
+            filter,
         });
         let (crds_changed, following) = (Arc::new(Notify::new()), selector.clone());
         let notify = crds_changed.clone();
@@ -84,12 +98,22 @@ impl Selector {
     pub async fn select(
         &self,
         placement: &Key,
-        selectors: &[ResourceSelector],
+        spec: &PlacementSpec,
         bodies: &mut Bodies,
     ) -> Result<Selection> {
         // Even a refused placement is woken when the hub's kinds change.
         self.inventory.follow_queries(placement, &[]);
-        let mut catalog = self.discovery.catalog();
+        let ground = match (&placement.namespace, spec.narrowed_namespace()) {
+            (Some(own), _) if **own == self.hub_namespace => {
+                return Err(invalid(format!(
+                    "the namespace {own} is reserved for the system, and cannot be placed"
+                )));
+            }
+            (Some(own), _) => Ground::Own(own.clone()),
+            (None, Some(selector)) => Ground::Narrowed(selector.name.as_str().into()),
+            (None, None) => Ground::Cluster,
+        };
+        let (selectors, mut catalog) = (&spec.resource_selectors, self.discovery.catalog());
         if selectors
             .iter()
             .any(|selector| catalog.find(&selector.group, &selector.version, &selector.kind).is_none())
@@ -98,13 +122,13 @@ impl Selector {
         }
         let mut reach = Reach::default();
         for selector in selectors {
-            match Query::new(selector, &catalog)? {
+            match Query::new(selector, &ground, &self.filter, &catalog)? {
                 Some(query) => reach.queries.push(query),
                 None => reach.passed_over.push(format!("{} is never placed", selector.kind)),
             }
         }
         self.inventory.follow_queries(placement, &reach.queries);
-        self.gather_named(&mut reach).await?;
+        self.gather_named(&mut reach, &catalog).await?;
         self.inventory.follow_namespaces(placement, &reach.namespaces);
         if !reach.namespaces.is_empty() {
             self.gather_contents(&mut reach, &catalog).await;
@@ -118,20 +142,30 @@ impl Selector {
         })
     }
 
-    /// The cluster-scoped objects that the selectors match.
-    async fn gather_named(&self, reach: &mut Reach) -> Result<()> {
+    /// The objects that the selectors themselves match.
+    async fn gather_named(&self, reach: &mut Reach, catalog: &Catalog) -> Result<()> {
         for query in &reach.queries {
-            let (cache, kind) = (self.inventory.of(&query.kind), Arc::new(query.kind.clone()));
-            cache.attempted().await;
-            if let Freshness::Failing(why) = cache.freshness() {
-                return Err(Error::Transport(format!("the hub's {} cannot be listed: {why}", kind.plural)));
-            }
-            let mut candidates = match query.name() {
-                Some(name) => cache.get(&Key::named(name)).into_iter().collect(),
-                None => cache.all(),
+            let (cache, kind) = (self.listed(&query.kind).await?, Arc::new(query.kind.clone()));
+            let services = match catalog.find_kind("", "Service").filter(|_| is_endpoints(&kind)) {
+                Some(service) => Some(self.listed(&service.resource).await?),
+                None => None,
             };
+            let mut candidates = match (query.name(), &query.namespace) {
+                (Some(name), namespace) => {
+                    cache.get(&Key { namespace: namespace.clone(), name: name.into() }).into_iter().collect()
+                }
+                (None, Some(namespace)) => cache.children_of(&Key::named(namespace)),
+                (None, None) => cache.all(),
+            };
+            candidates.retain(|candidate| !candidate.meta.deleting);
             candidates.sort_unstable_by(|a, b| a.meta.key.cmp(&b.meta.key));
-            for candidate in candidates.iter().filter(|candidate| !candidate.meta.deleting) {
+            if candidates.is_empty() && query.scope == Some(SelectionScope::NamespaceWithResourceSelectors) {
+                return Err(invalid(format!(
+                    "the namespace {} does not exist",
+                    query.name().unwrap_or_default()
+                )));
+            }
+            for candidate in &candidates {
                 let (name, labels) = (&candidate.meta.key.name, &candidate.record()?.labels);
                 if !query.matches(name, labels) {
                     continue;
@@ -142,18 +176,33 @@ impl Selector {
                         kind.kind
                     )));
                 }
-                if query.with_contents {
-                    if let Some(owner) = rules::reserved_for(name, labels, &self.hub_namespace) {
-                        return Err(invalid(format!(
-                            "the namespace {name} is reserved for {owner}, and cannot be placed"
-                        )));
-                    }
+                if query.scope.is_some_and(|scope| scope != SelectionScope::NamespaceOnly)
+                    && let Some(owner) = self.filter.reserved_for(name, labels, &self.hub_namespace)
+                {
+                    return Err(invalid(format!(
+                        "the namespace {name} is reserved for {owner}, and cannot be placed"
+                    )));
+                }
+                if query.scope == Some(SelectionScope::NamespaceWithResources) {
                     reach.namespaces.insert(name.clone());
                 }
-                reach.reached.push(Reached { kind: kind.clone(), meta: candidate.meta.clone() });
+                if !is_generated(&kind, candidate, services.as_ref()) {
+                    reach.reached.push(Reached { kind: kind.clone(), meta: candidate.meta.clone() });
+                }
             }
         }
         Ok(())
+    }
+
+    async fn listed(&self, kind: &ApiResource) -> Result<Cache<Sighting>> {
+        let cache = self.inventory.of(kind);
+        cache.attempted().await;
+        match cache.freshness() {
+            Freshness::Failing(why) => {
+                Err(Error::Transport(format!("the hub's {} cannot be listed: {why}", kind.plural)))
+            }
+            Freshness::Listing | Freshness::Synced => Ok(cache),
+        }
     }
 
     /// What is in the selected namespaces. One kind that cannot be listed must not stop every placement, so it
@@ -161,90 +210,39 @@ impl Selector {
     async fn gather_contents(&self, reach: &mut Reach, catalog: &Catalog) {
         let kinds = catalog
             .preferred()
-            .filter(|kind| kind.namespaced && kind.watchable && !rules::is_hub_only(&kind.resource));
+            .filter(|kind| kind.namespaced && kind.watchable && self.filter.places(&kind.resource));
         let caches: Vec<_> =
             kinds.map(|kind| (Arc::new(kind.resource.clone()), self.inventory.of(&kind.resource))).collect();
         let services = catalog.find_kind("", "Service").map(|kind| self.inventory.of(&kind.resource));
-        for (_, cache) in &caches {
+        for cache in caches.iter().map(|(_, cache)| cache).chain(&services) {
             cache.attempted().await;
         }
         for (kind, cache) in caches {
             if cache.freshness() != Freshness::Synced {
                 reach.passed_over.push(format!("the hub's {} cannot be listed", kind.plural));
+                reach.is_incomplete = true;
                 continue;
             }
-            let is_endpoints = kind.group.is_empty() && kind.kind == "Endpoints";
+
             for object in
                 reach.namespaces.iter().flat_map(|namespace| cache.children_of(&Key::named(namespace)))
             {
-                let key = &object.meta.key;
-                let generated = object
-                    .record()
-                    .is_ok_and(|sighting| rules::is_made_by_cluster(&kind, &key.name, sighting))
-                    || (is_endpoints
-                        && services.as_ref().is_some_and(|services| services.get(key).is_some()));
                 reach.seen.insert(object.meta.uid.clone());
-                if !generated && !object.meta.deleting {
+                if !is_generated(&kind, &object, services.as_ref()) && !object.meta.deleting {
                     reach.reached.push(Reached { kind: kind.clone(), meta: object.meta.clone() });
                 }
             }
         }
     }
+}
 
-    /// Fails unless a live read shows that each object of `previous` that `selection` lacks is really gone or
-    /// deselected. Leaving one out of a revision deletes it on every member.
-    pub async fn confirm_dropped(&self, previous: &[ObjectRef], selection: &Selection) -> Result<()> {
-        let (reach, kept) = (&selection.reach, &selection.objects);
-        let kept: HashSet<_> = kept.iter().map(|body| body.object.identity()).collect();
-        let in_reach = |object: &&ObjectRef| match object.namespace.as_str() {
-            "" => reach.queries.iter().any(|query| query.is_for(&object.group, &object.kind)),
-            namespace => reach.namespaces.contains(namespace),
-        };
-        let dropped: Vec<_> =
-            previous.iter().filter(|object| !kept.contains(&object.identity())).filter(in_reach).collect();
-        if dropped.is_empty() {
-            return Ok(());
-        }
-        let catalog = self.discovery.refresh().await?;
-        for object in dropped {
-            let unsure = |why: &str| Error::Transport(format!("{object} stays placed, because {why}"));
-            let Some(kind) = catalog.find_kind(&object.group, &object.kind) else {
-                self.confirm_kind_gone(object, &catalog).await.map_err(|error| unsure(&error.to_string()))?;
-                continue;
-            };
-            let objects = self.client.collection(kind.resource.clone()).metadata_only();
-            let live = objects.get(&Key::within(&object.namespace, &object.name)).await;
-            let live = live.map_err(|error| unsure(&format!("it cannot be read: {error}")))?;
-            let Some(live) =
-                live.filter(|live| !live.is_deleting() && !reach.seen.contains(&live.to_meta().uid))
-            else {
-                continue;
-            };
-            let labels = Sighting::read(&live)?.labels;
-            let selects = |query: &Query| {
-                query.is_for(&object.group, &object.kind) && query.matches(&object.name, &labels)
-            };
-            if !object.namespace.is_empty() || reach.queries.iter().any(selects) {
-                return Err(unsure("it exists although the hub's lists lack it"));
-            }
-        }
-        Ok(())
-    }
+fn is_endpoints(kind: &ApiResource) -> bool {
+    kind.group.is_empty() && kind.kind == "Endpoints"
+}
 
-    /// Discovery also lacks a kind while its server starts or is down, and when no version of it is served.
-    async fn confirm_kind_gone(&self, object: &ObjectRef, catalog: &Catalog) -> Result<()> {
-        if catalog.is_unreachable(&object.group) {
-            return Err(Error::Transport(format!("the API group {} does not answer", object.group)));
-        }
-        let crds = self.client.of::<CustomResourceDefinition>();
-        for crd in crds.clone().metadata_only().list(&Scope::default()).await? {
-            if crd.name().split_once('.').is_some_and(|(_, group)| group == object.group)
-                && let Some(crd) = crds.get(&crd.key()).await?
-                && crd.parse::<serde_json::Value>()?["spec"]["names"]["kind"] == object.kind.as_str()
-            {
-                return Err(Error::Transport(format!("its CRD {} exists but is not served", crd.name())));
-            }
-        }
-        Ok(())
-    }
+/// Whether each cluster makes this object for itself.
+fn is_generated(kind: &ApiResource, object: &Cached<Sighting>, services: Option<&Cache<Sighting>>) -> bool {
+    let key = &object.meta.key;
+    object.record().is_ok_and(|sighting| rules::is_made_by_cluster(kind, &key.name, sighting))
+        || (is_endpoints(kind) && services.is_some_and(|services| services.get(key).is_some()))
 }

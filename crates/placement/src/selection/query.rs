@@ -1,33 +1,58 @@
 //! Resource selectors, checked against what the hub serves.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use hub_core::api::placement::{ResourceSelector, SelectionScope};
-use hub_core::{Catalog, Error, Refusal, Result, selector};
-use kube::core::{ApiResource, Selector, SelectorExt};
+use hub_core::{Catalog, Error, Key, Refusal, Result, selector};
+use kube::core::{ApiResource, GroupVersionKind, Selector, SelectorExt};
 
-use super::rules;
+use super::{Filter, rules};
 
-/// One selector of a cluster-scoped kind.
+/// Where a placement's selectors may look.
+pub enum Ground {
+    Cluster,
+    /// At cluster scope, and in this namespace.
+    Narrowed(Arc<str>),
+    /// Only in the placement's own namespace.
+    Own(Arc<str>),
+}
+
+/// One selector.
 #[derive(Clone, Debug)]
 pub struct Query {
     pub kind: ApiResource,
+    /// None for a cluster-scoped kind.
+    pub namespace: Option<Arc<str>>,
     /// Empty matches any.
     name: String,
     labels: Selector,
-    /// Whether it selects Namespaces together with what is in them.
-    pub with_contents: bool,
+    /// What comes with it, if it selects Namespaces.
+    pub scope: Option<SelectionScope>,
 }
 
 impl Query {
     /// None for a kind that is never placed. KubeFleet passes over those, so its manifests may name them.
-    pub fn new(selector: &ResourceSelector, catalog: &Catalog) -> Result<Option<Self>> {
+    pub fn new(
+        selector: &ResourceSelector,
+        ground: &Ground,
+        filter: &Filter,
+        catalog: &Catalog,
+    ) -> Result<Option<Self>> {
         let ResourceSelector { group, version, kind, name, .. } = selector;
         let described = if group.is_empty() {
             format!("{kind} ({version})")
         } else {
             format!("{kind} ({group}/{version})")
         };
+        // KubeFleet has some that this hub does not serve. A slip in any other kind must stay an error.
+        let named = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind));
+        let is_kubefleets = matches!(kind.as_str(), "MemberCluster" | "InternalMemberCluster" | "Work");
+        if !filter.places(&named)
+            && (rules::is_hub_only(&named) || (is_kubefleets && rules::is_fleets_own(&named)))
+        {
+            return Ok(None);
+        }
         let Some(served) = catalog.find(group, version, kind) else {
             return Err(match catalog.find_kind(group, kind) {
                 _ if catalog.is_unreachable(group) => {
@@ -39,24 +64,35 @@ impl Query {
                 None => invalid(format!("the hub does not serve the kind {described}")),
             });
         };
-        if rules::is_hub_only(&served.resource) {
+        if !filter.places(&served.resource) {
             return Ok(None);
         }
-        if served.namespaced {
-            return Err(invalid(format!("{described} is namespaced: select its Namespace instead")));
-        }
+        let namespace = match (ground, served.namespaced) {
+            (Ground::Cluster, true) => {
+                return Err(invalid(format!(
+                    "{described} is namespaced: select its Namespace, or use a ResourcePlacement"
+                )));
+            }
+            (Ground::Own(_), false) => {
+                return Err(invalid(format!(
+                    "{described} is cluster-scoped, which takes a ClusterResourcePlacement"
+                )));
+            }
+            (Ground::Narrowed(namespace) | Ground::Own(namespace), true) => Some(namespace.clone()),
+            (_, false) => None,
+        };
         if !served.watchable {
             return Err(invalid(format!("{described} cannot be listed and watched")));
         }
         let labels = selector::compile(selector.label_selector.as_ref())
             .map_err(|why| invalid(format!("in the selector for {described}, {why}")))?;
-        let with_contents =
-            selector.is_namespace() && selector.selection_scope == SelectionScope::NamespaceWithResources;
-        Ok(Some(Self { kind: served.resource.clone(), name: name.clone(), labels, with_contents }))
+        let scope = selector.is_namespace().then_some(selector.selection_scope);
+        Ok(Some(Self { kind: served.resource.clone(), namespace, name: name.clone(), labels, scope }))
     }
 
-    pub fn is_for(&self, group: &str, kind: &str) -> bool {
-        self.kind.group == group && self.kind.kind == kind
+    /// Whether it looks where an object of this kind and key would be.
+    pub fn is_for(&self, group: &str, kind: &str, key: &Key) -> bool {
+        self.kind.group == group && self.kind.kind == kind && self.namespace == key.namespace
     }
 
     pub fn name(&self) -> Option<&str> {
@@ -79,6 +115,10 @@ mod tests {
     use super::*;
 
     fn query(group: &str, version: &str, kind: &str) -> Result<Option<Query>> {
+        query_on(&Ground::Cluster, group, version, kind)
+    }
+
+    fn query_on(ground: &Ground, group: &str, version: &str, kind: &str) -> Result<Option<Query>> {
         let served = |kind: &str, scope| json!({"resource": kind, "scope": scope, "verbs": ["list", "watch"], "responseKind": {"kind": kind}});
         let resources =
             [served("Namespace", "Cluster"), served("Node", "Cluster"), served("ConfigMap", "Namespaced")];
@@ -88,7 +128,12 @@ mod tests {
         ]);
         let selector =
             serde_json::from_value(json!({"group": group, "version": version, "kind": kind})).unwrap();
-        Query::new(&selector, &Catalog::new(serde_json::from_value(groups).unwrap()))
+        Query::new(
+            &selector,
+            ground,
+            &Filter::default(),
+            &Catalog::new(serde_json::from_value(groups).unwrap()),
+        )
     }
 
     #[test]
@@ -97,12 +142,27 @@ mod tests {
         assert_eq!(refusal("v1", "Namespaze"), "the hub does not serve the kind Namespaze (v1)");
         assert_eq!(refusal("v2", "Namespace"), "the hub serves Namespace at v1, not at v2");
         assert!(refusal("v1", "ConfigMap").contains("is namespaced"));
-        assert!(query("", "v1", "Namespace").unwrap().unwrap().with_contents);
+        assert!(query("", "v1", "Namespace").unwrap().unwrap().scope.is_some());
         assert!(query("", "v1", "Node").unwrap().is_none());
+        assert!(query("cluster.kubernetes-fleet.io", "v1", "MemberCluster").unwrap().is_none());
     }
 
     #[test]
     fn a_group_that_does_not_answer_is_not_the_users_fault() {
         assert!(query("down.example", "v1", "Widget").unwrap_err().refusal().is_none());
+    }
+
+    #[test]
+    fn a_namespaced_placement_looks_only_in_its_own_namespace() {
+        let (own, narrowed) = (Ground::Own("team".into()), Ground::Narrowed("team".into()));
+        assert!(query_on(&own, "", "v1", "Namespace").unwrap_err().to_string().contains("is cluster-scoped"));
+        assert_eq!(query_on(&narrowed, "", "v1", "Namespace").unwrap().unwrap().namespace, None);
+        for ground in [own, narrowed] {
+            let query = query_on(&ground, "", "v1", "ConfigMap").unwrap().unwrap();
+            assert_eq!(
+                ["team", "other"].map(|at| query.is_for("", "ConfigMap", &Key::within(at, "x"))),
+                [true, false]
+            );
+        }
     }
 }

@@ -64,21 +64,29 @@ impl Record for Sighting {
     }
 }
 
-/// Kinds that describe the hub or the fleet itself.
-pub fn is_hub_only(kind: &ApiResource) -> bool {
-    let (group, name) = (kind.group.as_str(), kind.kind.as_str());
-    let under =
-        |domain: &str| group.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
-    match (group, name) {
-        ("", "Event" | "Pod" | "Node") | ("events.k8s.io" | "coordination.k8s.io" | "metrics.k8s.io", _) => {
-            true
-        }
-        (
-            "networking.fleet.azure.com",
-            "ServiceImport" | "TrafficManagerProfile" | "TrafficManagerBackend",
-        ) => true,
+/// Kinds that steer the fleet. Envelopes are in such a group, but are made to be placed.
+pub fn is_fleets_own(kind: &ApiResource) -> bool {
+    let under = |domain: &str| {
+        kind.group.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    };
+    match (kind.group.as_str(), kind.kind.as_str()) {
+        ("placement.kubernetes-fleet.io", "ClusterResourceEnvelope" | "ResourceEnvelope") => false,
+        ("fleet.azure.com", _) | ("multicluster.x-k8s.io", "ClusterProfile" | "Work") => true,
         _ => ["kubernetes-fleet.io", "open-cluster-management.io", "fleethub.dev"].into_iter().any(under),
     }
+}
+
+/// Kinds that describe the hub itself.
+pub fn is_hub_only(kind: &ApiResource) -> bool {
+    matches!(
+        (kind.group.as_str(), kind.kind.as_str()),
+        ("", "Event" | "Pod" | "Node")
+            | ("events.k8s.io" | "coordination.k8s.io" | "metrics.k8s.io", _)
+            | (
+                "networking.fleet.azure.com",
+                "ServiceImport" | "TrafficManagerProfile" | "TrafficManagerBackend"
+            )
+    )
 }
 
 /// Objects that each cluster makes for itself, as far as their metadata shows it.
@@ -133,9 +141,9 @@ mod tests {
 
     #[test]
     fn the_fleets_own_kinds_stay_on_the_hub() {
-        assert!(is_hub_only(&kind("work.open-cluster-management.io", "ManifestWork")));
-        assert!(is_hub_only(&kind("placement.kubernetes-fleet.io", "ClusterResourceBinding")));
-        assert!(!is_hub_only(&kind("not-fleethub.dev", "Pod")));
+        assert!(is_fleets_own(&kind("work.open-cluster-management.io", "ManifestWork")));
+        assert!(is_fleets_own(&kind("placement.kubernetes-fleet.io", "ClusterResourceBinding")));
+        assert!(!is_fleets_own(&kind("not-fleethub.dev", "Pod")));
     }
 
     #[test]

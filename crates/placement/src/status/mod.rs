@@ -4,6 +4,8 @@
 //! with its size. An outcome is written at once.
 
 mod clusters;
+mod copy;
+mod headline;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -12,16 +14,23 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hub_core::api::placement::{BindingSpec, BindingStatus, FailedObject, PlacementStatus, Stage};
-use hub_core::conditions::{self, Condition};
-use hub_core::records::{Binding, Progress, Standing, latest_policy, placement_of};
-use hub_core::{Events, Key, Meta, Next, Object, Reconciler, Record, Refusal, Result, Timestamp};
+use hub_core::api::placement::{
+    BindingSpec, BindingStatus, ClusterReport, FailedObject, ObjectRef, PlacementStatus, Stage, StrategyType,
+};
+use hub_core::conditions::{self, Condition, Truth};
+use hub_core::overrides::Applicable;
+use hub_core::records::{Binding, Placement, Progress, Standing, latest_policy, placement_of};
+use hub_core::{Cached, Events, Key, Meta, Next, Object, Reconciler, Record, Refusal, Result, Timestamp};
 use parking_lot::Mutex;
 
-use crate::Caches;
-use clusters::Pair;
+use crate::{Caches, Outlook};
+use clusters::{Pacing, Pair};
+pub use copy::StoredCopy;
 use summary::{Facts, Summary};
 
+/// Of each cluster's drifts and diffs. The binding lists more.
+const DEVIATION_BYTES: usize = 32 * 1024;
+const COPY_RETRY: Duration = Duration::from_secs(30);
 const PACE: Duration = Duration::from_millis(500);
 const PACE_PER_CLUSTER: Duration = Duration::from_millis(40);
 
@@ -30,6 +39,8 @@ const PACE_PER_CLUSTER: Duration = Duration::from_millis(40);
 pub struct TrackedBinding {
     pub binding: Binding,
     holdup: Option<Box<Holdup>>,
+    /// Only its drifts and diffs.
+    deviations: Option<Box<ClusterReport>>,
 }
 
 /// The stage that a cluster has not passed.
@@ -44,7 +55,7 @@ impl Record for TrackedBinding {
     fn read(object: &Object) -> Result<Self, Refusal> {
         let (spec, status): (BindingSpec, BindingStatus) = object.spec_and_status()?;
         let binding = Binding::new(&spec, &status, object.generation());
-        let unpassed = Stage::DELIVERY.into_iter().find_map(|stage| {
+        let unpassed = Stage::chain(spec.apply_strategy.only_compares()).iter().find_map(|&stage| {
             let condition =
                 conditions::current(&status.report.conditions, stage.name(), object.generation())?;
             (!condition.is_true()).then(|| (stage, condition.clone()))
@@ -55,7 +66,14 @@ impl Record for TrackedBinding {
             condition,
             objects: status.report.failed_placements,
         });
-        Ok(Self { binding, holdup: holdup.map(Box::new) })
+        let mut deviations = ClusterReport {
+            drifted_placements: status.report.drifted_placements,
+            diffed_placements: status.report.diffed_placements,
+            ..ClusterReport::default()
+        };
+        deviations.bound_deviations(DEVIATION_BYTES);
+        let deviates = binding.progress != Progress::Unreported && deviations != ClusterReport::default();
+        Ok(Self { binding, holdup: holdup.map(Box::new), deviations: deviates.then(|| Box::new(deviations)) })
     }
 
     fn parent(object: &Object) -> Option<Key> {
@@ -65,6 +83,15 @@ impl Record for TrackedBinding {
     fn cluster(&self) -> Option<&str> {
         Some(&self.binding.cluster)
     }
+}
+
+/// What the clusters are judged against.
+#[derive(Default)]
+struct Target {
+    pacing: Pacing,
+    /// A head's name, and its objects.
+    revision: Option<(Arc<str>, Arc<[ObjectRef]>)>,
+    overrides: Applicable,
 }
 
 pub struct Reporter {
@@ -89,12 +116,31 @@ impl Reconciler for Reporter {
         if !has_news {
             return Ok(Next::Idle);
         }
+        let (spec, target) =
+            (&stored.asked.spec, self.target(key, &stored.asked, outlook.as_deref(), &bindings).await?);
+        let applying = spec.strategy.applying();
         let pairs = bindings.iter().map(|cached| {
             let tracked = cached.record()?;
+            let has_strategy = tracked.binding.apply_strategy == applying
+                && tracked.binding.report_back_to == spec.strategy.report_back_to();
+            let is_updated = has_strategy
+                && match &target.pacing {
+                    Pacing::External => tracked.binding.is_delivered(),
+                    Pacing::Blocked(_) => false,
+                    Pacing::Rolling | Pacing::Paused => {
+                        target
+                            .revision
+                            .as_ref()
+                            .is_some_and(|(head, _)| **head == *tracked.binding.resource_snapshot)
+                            && target.overrides.in_cache(&caches.clusters, &tracked.binding)
+                                == tracked.binding.overrides
+                    }
+                };
             let online = Standing::in_cache(&caches.clusters, &tracked.binding.cluster) == Standing::Online;
             Ok(Pair {
                 tracked,
                 online,
+                is_updated,
                 unwanted: meta.deleting || cached.meta.deleting || !tracked.binding.is_chosen(),
             })
         });
@@ -103,9 +149,13 @@ impl Reconciler for Reporter {
             .flatten()
             .and_then(|cached| Some((&*cached.meta.key.name, cached.record().ok()?)));
         let summary = Summary::new(Facts {
+            placement: key,
+            spec,
             generation: meta.generation,
-            outlook: outlook.as_deref(),
-            policy: policy.filter(|(_, snapshot)| snapshot.policy == stored.spec.policy),
+            state: outlook.as_ref().map(|outlook| &outlook.state),
+            pacing: &target.pacing,
+            revision: target.revision.as_ref().map(|(head, objects)| (&**head, &**objects)),
+            policy: policy.filter(|(_, snapshot)| snapshot.policy == spec.policy),
             pairs: pairs.collect::<Result<_>>()?,
         });
 
@@ -117,13 +167,17 @@ impl Reconciler for Reporter {
         {
             return Ok(Next::After(wait));
         }
-        let status = summary.status(&stored.status, self.cluster_limit, Timestamp::now());
+        let mut status = summary.status(&stored.status, self.cluster_limit, Timestamp::now());
+        let mut synced = caches.copy_status(meta, spec, &status).await?;
+        conditions::keep_times(synced.as_mut_slice(), &stored.status.conditions, Timestamp::now());
+        let retry = synced.iter().any(|synced| synced.status == Truth::False).then_some(COPY_RETRY);
+        status.conditions.extend(synced);
         if status != stored.status {
             caches.placements.update_status(meta, &stored.status, &status).await?;
             self.written_at.lock().insert(key.clone(), Instant::now());
             self.announce(meta, &stored.status, &status);
         }
-        Ok(Next::Idle)
+        Ok(retry.into())
     }
 }
 
@@ -132,14 +186,54 @@ impl Reporter {
         Self { caches, events, cluster_limit, written_at: Mutex::default() }
     }
 
+    async fn target(
+        &self,
+        key: &Key,
+        asked: &Placement,
+        outlook: Option<&Outlook>,
+        bindings: &[Arc<Cached<TrackedBinding>>],
+    ) -> Result<Target> {
+        let (book, Some(outlook)) = (&self.caches.book, outlook) else { return Ok(Target::default()) };
+        let head = |name: &str| self.caches.revisions.get(&key.sibling(name));
+        if asked.spec.strategy.type_ == StrategyType::External {
+            let staying = bindings
+                .iter()
+                .filter(|cached| !cached.meta.deleting)
+                .filter_map(|cached| cached.record().ok());
+            let mut given = staying
+                .filter(|tracked| tracked.binding.is_chosen())
+                .map(|tracked| &*tracked.binding.resource_snapshot);
+            let common = given.next().filter(|first| !first.is_empty() && given.all(|other| other == *first));
+            let objects = match common.and_then(head) {
+                Some(head) => match book.contents.of(key, &head.meta).await {
+                    Err(error) if error.refusal().is_none() => return Err(error),
+                    listing => listing.map(|listing| listing.selected.clone()).unwrap_or_default(),
+                },
+                None => Arc::default(),
+            };
+            let revision = common.map(|name| (name.into(), objects));
+            return Ok(Target { pacing: Pacing::External, revision, ..Target::default() });
+        }
+        let pacing = if asked.is_paused { Pacing::Paused } else { Pacing::Rolling };
+        let mut target = Target { pacing, revision: outlook.revision.clone(), ..Target::default() };
+        if let Some(head) = outlook.revision.as_ref().and_then(|(name, _)| head(name)) {
+            match book.applicable(key, &head.meta).await {
+                Ok(Ok(overrides)) => target.overrides = overrides,
+                Ok(Err(waiting)) => target.pacing = Pacing::Blocked(waiting.to_string()),
+                Err(error) => target.pacing = Pacing::Blocked(error.refusal().ok_or(error)?.message),
+            }
+        }
+        Ok(target)
+    }
+
     fn announce(&self, placement: &Meta, old: &PlacementStatus, new: &PlacementStatus) {
-        let kind = self.caches.placements.live().kind();
+        let kind = self.caches.placements.live().kind_of(&placement.key);
         let outlook = self.caches.outlooks.lock().get(&placement.key).cloned();
         if let Some(crate::Selecting::Refused(refusal)) = outlook.as_ref().map(|outlook| &outlook.state) {
             self.events.warning(kind, placement, refusal);
         }
         let passed = |status: &PlacementStatus, stage: Stage| {
-            conditions::is_true(&status.conditions, &stage.placement_type())
+            conditions::is_true(&status.conditions, &stage.placement_type(&placement.key))
         };
         let same_revision = old.observed_resource_index == new.observed_resource_index;
         let note = format!("revision {}", new.observed_resource_index);
@@ -150,6 +244,8 @@ impl Reporter {
             (Stage::Applied, "PlacementApplied"),
             (Stage::Available, "PlacementAvailable"),
             (Stage::Available, "PlacementRolloutCompleted"),
+            (Stage::DiffReported, "PlacementDiffReported"),
+            (Stage::DiffReported, "PlacementRolloutCompleted"),
         ];
         for (stage, reason) in reasons {
             if passed(new, stage) && !(same_revision && passed(old, stage)) {

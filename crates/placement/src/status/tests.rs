@@ -1,10 +1,9 @@
-use hub_core::api::placement::{BindingState, Decision, ObjectRef, PolicySnapshotStatus};
-use hub_core::conditions::Truth;
+use hub_core::api::placement::{BindingState, Decision, PolicySnapshotStatus};
 use hub_core::records::PolicySnapshot;
 use serde_json::json;
 
 use super::*;
-use crate::{Outlook, Selecting};
+use crate::Selecting;
 
 const NEWEST: &str = "p-1-snapshot";
 
@@ -14,6 +13,9 @@ struct Case {
     state: Selecting,
     policy: PolicySnapshot,
     limit: usize,
+    pacing: Pacing,
+    revision: Option<&'static str>,
+    placement: Key,
 }
 
 fn binding(cluster: &str, snapshot: &str, progress: Progress) -> TrackedBinding {
@@ -28,15 +30,12 @@ fn binding(cluster: &str, snapshot: &str, progress: Progress) -> TrackedBinding 
         Box::new(Holdup { stage, condition, objects })
     });
     let binding = Binding {
-        cluster: cluster.into(),
         state: BindingState::Bound,
-        policy_snapshot: "p-0".into(),
         resource_snapshot: snapshot.into(),
-        apply_strategy: Default::default(),
-        score: Default::default(),
         progress,
+        ..Binding::scheduled(cluster, "p-0")
     };
-    TrackedBinding { binding, holdup }
+    TrackedBinding { binding, holdup, deviations: None }
 }
 
 impl Case {
@@ -64,23 +63,28 @@ impl Case {
                 status,
             },
             limit: 200,
+            pacing: Pacing::Rolling,
+            revision: Some(NEWEST),
+            placement: Key::named("p"),
         }
     }
 
     fn after(self, stored: &PlacementStatus, second: i64) -> (PlacementStatus, bool) {
-        let outlook = Outlook {
-            subject: ("uid".into(), 1),
-            state: self.state,
-            revision: Some((NEWEST.into(), [].into())),
-        };
+        let spec =
+            serde_json::from_value(json!({"resourceSelectors": [], "policy": self.policy.policy})).unwrap();
         let pairs = self.bindings.iter().map(|tracked| Pair {
             tracked,
             online: &*tracked.binding.cluster != self.offline,
             unwanted: !tracked.binding.is_chosen(),
+            is_updated: &*tracked.binding.resource_snapshot == NEWEST,
         });
         let facts = Facts {
             generation: 1,
-            outlook: Some(&outlook),
+            placement: &self.placement,
+            spec: &spec,
+            state: Some(&self.state),
+            pacing: &self.pacing,
+            revision: self.revision.map(|head| (head, &[][..])),
             policy: Some(("p-0", &self.policy)),
             pairs: pairs.collect(),
         };
@@ -97,7 +101,7 @@ impl Case {
 }
 
 fn last(conditions: &[Condition]) -> (&str, Truth, &str) {
-    let last = conditions.last().unwrap();
+    let last = conditions.iter().rfind(|condition| condition.type_ != "Ready").unwrap();
     (last.type_.trim_start_matches("ClusterResourcePlacement"), last.status, &last.reason)
 }
 
@@ -106,7 +110,7 @@ fn conditions_stop_at_the_first_stage_that_not_all_have_passed() {
     let status = Case::new(&[Progress::Available, Progress::Available]).status();
     assert_eq!(
         (status.conditions.len(), last(&status.conditions)),
-        (6, ("Available", Truth::True, "ResourceAvailable"))
+        (7, ("Available", Truth::True, "ResourceAvailable"))
     );
     let status = Case::new(&[Progress::Available, Progress::Failed, Progress::Pending]).status();
     assert_eq!(last(&status.conditions), ("Applied", Truth::False, "ApplyFailed"));
@@ -218,4 +222,65 @@ fn a_large_fleet_lists_trouble_first_and_stays_small() {
 
     let all_failing = Case { limit: 5000, ..Case::new(&[Progress::Failed; 300]) }.status();
     assert!(serde_json::to_vec(&all_failing).unwrap().len() < 700 * 1024);
+}
+
+fn ready(status: &PlacementStatus) -> (Truth, &str) {
+    let ready = conditions::current(&status.conditions, "Ready", status.observed_generation).unwrap();
+    (ready.status, &ready.reason)
+}
+
+#[test]
+fn ready_is_true_only_when_all_that_was_asked_for_has_happened() {
+    assert_eq!(ready(&Case::new(&[Progress::Available]).status()), (Truth::True, "Ready"));
+    assert_eq!(ready(&Case::new(&[Progress::Failed]).status()), (Truth::False, "ApplyFailed"));
+    assert_eq!(ready(&Case::new(&[]).status()), (Truth::False, "NoClusterMatches"));
+    let mut draining = Case::new(&[Progress::Available; 2]);
+    (draining.bindings[0].binding.state, draining.policy.status.selected_clusters) =
+        (BindingState::Unscheduled, 1);
+    assert_eq!(ready(&draining.status()), (Truth::False, "Draining"));
+}
+
+#[test]
+fn under_report_diff_one_stage_takes_the_place_of_two_and_a_namespaced_placement_has_its_own_types() {
+    let mut case = Case { placement: Key::within("team", "p"), ..Case::new(&[Progress::Compared]) };
+    case.bindings[0].binding.apply_strategy = serde_json::from_value(json!({"type": "ReportDiff"})).unwrap();
+    let status = case.status();
+    assert_eq!(
+        last(&status.conditions),
+        ("ResourcePlacementDiffReported", Truth::True, "DiffReportingCompleted")
+    );
+    assert_eq!((status.conditions.len(), ready(&status).0), (6, Truth::True));
+}
+
+#[test]
+fn under_external_clusters_at_different_revisions_give_no_common_index() {
+    let mut case = Case { pacing: Pacing::External, revision: None, ..Case::new(&[Progress::Available; 2]) };
+    case.bindings[1].binding = Binding::scheduled("c1", "p-0");
+    let status = case.status();
+    assert_eq!(
+        last(&status.conditions),
+        ("RolloutStarted", Truth::Unknown, "RolloutControlledByExternalController")
+    );
+    let indexes: Vec<_> =
+        status.placement_statuses.iter().map(|entry| entry.observed_resource_index.as_str()).collect();
+    assert_eq!((status.observed_resource_index.as_str(), indexes), ("", vec!["", "1"]));
+}
+
+#[test]
+fn an_override_on_any_cluster_shows_in_the_reason_and_in_that_clusters_entry() {
+    let mut case = Case::new(&[Progress::Available; 2]);
+    case.bindings[1].binding.overrides.cluster_scoped = vec!["o-0".to_owned()];
+    let status = case.status();
+    assert_eq!(status.conditions[2].reason, "OverriddenSucceeded");
+    let reasons: Vec<_> =
+        status.placement_statuses.iter().map(|entry| entry.report.conditions[2].reason.as_str()).collect();
+    assert_eq!(reasons, ["NoOverrideSpecified", "OverriddenSucceeded"]);
+    assert_eq!(status.placement_statuses[1].applicable_cluster_resource_overrides, ["o-0"]);
+}
+
+#[test]
+fn nothing_is_ready_before_a_scale_down_is_in_sight() {
+    let mut case = Case::new(&[Progress::Available; 3]);
+    case.policy.status.selected_clusters = 1;
+    assert_eq!(ready(&case.status()), (Truth::Unknown, "SchedulePending"));
 }

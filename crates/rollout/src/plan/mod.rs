@@ -5,10 +5,11 @@ mod tests;
 
 use std::time::Duration;
 
-use hub_core::api::placement::{ApplyStrategy, BindingState, PlacementSpec, PlacementType};
-use hub_core::records::{Binding, Progress, Revision, Standing};
+use hub_core::api::placement::{
+    ApplyStrategy, BindingState, OverrideSet, PlacementSpec, PlacementType, StrategyType, resolve_share,
+};
+use hub_core::records::{Binding, Progress, Release, Revision, Standing};
 use hub_core::{SignedDuration, Timestamp};
-use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
 /// Where a placement is headed.
 pub struct Goal<'a> {
@@ -17,8 +18,10 @@ pub struct Goal<'a> {
     pub policy_snapshot: &'a str,
     /// How many clusters the scheduler has chosen under that policy. None until it has answered.
     pub scheduled: Option<usize>,
-    /// The head of the newest resource snapshot.
-    pub revision: &'a str,
+    /// The head of the newest resource snapshot. None while the rollout is held.
+    pub revision: Option<&'a str>,
+    /// `spec`'s, with its defaults.
+    pub apply_strategy: ApplyStrategy,
 }
 
 /// A binding, and the state of its cluster.
@@ -27,11 +30,13 @@ pub struct Pair<'a> {
     pub binding: &'a Binding,
     pub deleting: bool,
     pub standing: Standing,
+    /// The overrides that the cluster is to have.
+    pub overrides: &'a OverrideSet,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
-    /// Give the cluster the newest revision, and the apply strategy.
+    /// Give the cluster the newest revision and overrides, and the apply strategy.
     Release,
     /// Give it only the apply strategy, which no budget holds back.
     SetStrategy,
@@ -58,13 +63,18 @@ enum Health {
 }
 
 impl Goal<'_> {
-    pub fn apply_strategy(&self) -> ApplyStrategy {
-        self.spec.strategy.apply_strategy.clone().unwrap_or_default()
+    pub fn release<'p>(&'p self, pair: &Pair<'p>) -> Release<'p> {
+        Release {
+            revision: self.revision.unwrap_or_default(),
+            overrides: pair.overrides,
+            apply_strategy: &self.apply_strategy,
+            report_back_to: self.spec.strategy.report_back_to(),
+        }
     }
 
     fn health(&self, pair: &Pair, now: Timestamp) -> Health {
         match pair.binding.progress {
-            Progress::Available => Health::Ready,
+            Progress::Available | Progress::Compared => Health::Ready,
             Progress::Pending | Progress::Failed => Health::Unready,
             Progress::Unreported => Health::Unproven(None),
             Progress::Untrackable(since) => {
@@ -86,7 +96,7 @@ impl Goal<'_> {
         let index = |name| Revision::parse(name).map(|revision| revision.index);
         pairs.iter().filter(|pair| !pair.deleting).all(|Pair { binding, .. }| {
             (!binding.is_chosen() || &*binding.policy_snapshot == self.policy_snapshot)
-                && index(&binding.resource_snapshot) <= index(self.revision)
+                && self.revision.is_none_or(|newest| index(&binding.resource_snapshot) <= index(newest))
         })
     }
 }
@@ -107,14 +117,10 @@ impl Budget {
         let (policy, limits) = (&goal.spec.policy, &goal.spec.strategy.rolling_update);
 
         let chosen = count(&is_chosen);
-        let target = chosen.max(match policy.placement_type {
-            PlacementType::PickAll => 0,
-            PlacementType::PickN => policy.number_of_clusters.unwrap_or_default(),
-            PlacementType::PickFixed => policy.cluster_names.len().try_into().unwrap_or(i64::MAX),
-        });
+        let target = chosen.max(policy.wanted().unwrap_or(0).try_into().unwrap_or(i64::MAX));
         let ready =
             count(&|pair| !pair.deleting && is_online(pair) && goal.health(pair, now) == Health::Ready);
-        let spare = ready - (target - resolve(&limits.max_unavailable, target));
+        let spare = ready - (target - resolve_share(&limits.max_unavailable, target, true));
 
         // An offline cluster spends no budget. One that has nothing yet cannot replace a running one, though.
         let away = count(&|pair| is_chosen(pair) && !is_online(pair));
@@ -129,12 +135,14 @@ impl Budget {
         };
         let running = count(&|pair| {
             let counts = is_online(pair) || is_chosen(pair);
-            counts && pair.binding.is_delivered() && pair.binding.progress != Progress::Failed
+            counts
+                && pair.binding.is_delivered()
+                && !matches!(pair.binding.progress, Progress::Failed | Progress::Compared)
         });
         Self {
             removals: spare + away_and_running,
             updates: spare + away + never_reached,
-            starts: target + resolve(&limits.max_surge, target) - running,
+            starts: target + resolve_share(&limits.max_surge, target, true) - running,
         }
     }
 
@@ -151,24 +159,12 @@ fn spend(budget: &mut i64) -> bool {
     granted
 }
 
-/// A count, or a percentage of `target` rounded up. The CRD admits nothing else.
-fn resolve(limit: &IntOrString, target: i64) -> i64 {
-    let number = |text: &str| text.parse::<u32>().map_or(0, i64::from);
-    match limit {
-        IntOrString::Int(count) => (*count).max(0).into(),
-        IntOrString::String(text) => match text.strip_suffix('%') {
-            Some(percent) => (number(percent) * target + 99) / 100,
-            None => number(text),
-        },
-    }
-}
-
 /// What may move now. Clusters go in order of their names, removals before updates.
 pub fn plan(goal: &Goal, pairs: &[Pair], now: Timestamp) -> Plan {
     if !goal.is_settled(pairs) {
         return Plan::default();
     }
-    let (mut budget, strategy) = (Budget::new(goal, pairs, now), goal.apply_strategy());
+    let mut budget = Budget::new(goal, pairs, now);
     let in_sight = pairs.iter().filter(|pair| pair.binding.is_chosen() || pair.deleting).count();
     let is_scheduled = goal.scheduled.is_some_and(|chosen| in_sight >= chosen);
     let mut order: Vec<_> = pairs.iter().enumerate().filter(|(_, pair)| !pair.deleting).collect();
@@ -177,7 +173,8 @@ pub fn plan(goal: &Goal, pairs: &[Pair], now: Timestamp) -> Plan {
     let (mut steps, mut recheck_after, mut held_back) = (Vec::new(), None::<Duration>, false);
     for (position, pair) in order {
         let (binding, health) = (pair.binding, goal.health(pair, now));
-        let is_stale = &*binding.resource_snapshot != goal.revision;
+        let release = goal.release(pair);
+        let is_stale = goal.revision.is_some() && !release.has_content(binding);
         let step = match (binding.state, pair.standing) {
             // The scheduler may be about to choose it again.
             (BindingState::Unscheduled, _) if !is_scheduled => continue,
@@ -188,6 +185,8 @@ pub fn plan(goal: &Goal, pairs: &[Pair], now: Timestamp) -> Plan {
                 Some(Step::Remove)
             }
             (_, Standing::Offline | Standing::Leaving) => continue,
+            _ if goal.spec.strategy.type_ == StrategyType::External => continue,
+            (BindingState::Unscheduled | BindingState::Scheduled, _) if goal.revision.is_none() => continue,
             (BindingState::Unscheduled, _) => match health {
                 Health::Unready => Some(Step::Remove),
                 Health::Ready | Health::Unproven(_) => budget.remove().then_some(Step::Remove),
@@ -199,7 +198,7 @@ pub fn plan(goal: &Goal, pairs: &[Pair], now: Timestamp) -> Plan {
             {
                 Some(Step::Release)
             }
-            (BindingState::Bound, _) => (binding.apply_strategy != strategy).then_some(Step::SetStrategy),
+            (BindingState::Bound, _) => (!release.has_strategy(binding)).then_some(Step::SetStrategy),
         };
         held_back |= step.is_none() && (is_stale || !binding.is_chosen());
         steps.extend(step.map(|step| (position, step)));

@@ -11,7 +11,8 @@ const FIX: &str = "p-2-snapshot";
 /// A placement whose clusters are named a, b, c and so on.
 struct Fleet {
     spec: PlacementSpec,
-    revision: &'static str,
+    revision: Option<&'static str>,
+    overrides: OverrideSet,
     scheduled: Option<usize>,
     deleting: &'static str,
     bindings: Vec<(Binding, Standing)>,
@@ -27,7 +28,8 @@ impl Fleet {
         let spec = serde_json::from_value(spec).unwrap();
         let mut fleet = Self {
             spec,
-            revision: NEW,
+            revision: Some(NEW),
+            overrides: OverrideSet::default(),
             scheduled: Some(0),
             deleting: "",
             bindings: Vec::new(),
@@ -44,15 +46,7 @@ impl Fleet {
 
     fn choose(&mut self, more: usize) {
         for name in ('a'..='z').skip(self.bindings.len()).take(more) {
-            let binding = Binding {
-                cluster: name.to_string().into(),
-                state: BindingState::Scheduled,
-                policy_snapshot: "p-0".into(),
-                resource_snapshot: "".into(),
-                apply_strategy: ApplyStrategy::default(),
-                score: Default::default(),
-                progress: Progress::Unreported,
-            };
+            let binding = Binding::scheduled(&name.to_string(), "p-0");
             self.bindings.push((binding, Standing::Online));
         }
     }
@@ -81,6 +75,7 @@ impl Fleet {
             policy_snapshot: "p-0",
             scheduled: self.scheduled,
             revision: self.revision,
+            apply_strategy: self.spec.strategy.applying(),
         };
         let pairs: Vec<_> = self
             .bindings
@@ -89,15 +84,18 @@ impl Fleet {
                 binding,
                 deleting: self.deleting.contains(&*binding.cluster),
                 standing: *standing,
+                overrides: &self.overrides,
             })
             .collect();
         let plan = plan(&goal, &pairs, self.now);
         let mut spelled = String::new();
         for (position, step) in plan.steps {
             let binding = &mut self.bindings[position].0;
-            (binding.progress, binding.apply_strategy) = (Progress::Unreported, goal.apply_strategy());
+            (binding.progress, binding.apply_strategy) = (Progress::Unreported, goal.apply_strategy.clone());
             if step == Step::Release {
-                (binding.state, binding.resource_snapshot) = (BindingState::Bound, self.revision.into());
+                (binding.state, binding.resource_snapshot) =
+                    (BindingState::Bound, self.revision.unwrap().into());
+                binding.overrides = self.overrides.clone();
             }
             let sign = match step {
                 Step::Release => '+',
@@ -122,8 +120,8 @@ fn one_at_a_time(running: usize) -> Fleet {
 
 #[test]
 fn percentages_round_up() {
-    let quarter = IntOrString::String("25%".to_owned());
-    assert_eq!([0, 1, 4, 5, 10].map(|target| resolve(&quarter, target)), [0, 1, 1, 2, 3]);
+    let quarter = serde_json::from_value(json!("25%")).unwrap();
+    assert_eq!([0, 1, 4, 5, 10].map(|target| resolve_share(&quarter, target, true)), [0, 1, 1, 2, 3]);
 }
 
 #[test]
@@ -149,7 +147,7 @@ fn a_broken_revision_stops_and_its_fix_reaches_the_broken_cluster() {
         fleet.step();
         fleet.report("a", broken);
         assert_eq!(fleet.step(), "");
-        fleet.revision = FIX;
+        fleet.revision = Some(FIX);
         assert_eq!(fleet.step(), "+a");
         fleet.report("a", Progress::Available);
         assert_eq!(fleet.step(), "+b");
@@ -276,6 +274,45 @@ fn nothing_moves_halfway_through_a_schedulers_pass_or_back_to_an_older_snapshot(
     assert_eq!(fleet.step(), "");
 }
 
+#[test]
+fn a_new_changed_or_deleted_override_rolls_out_within_the_budget() {
+    let mut fleet = Fleet { revision: Some(OLD), ..one_at_a_time(2) };
+    let edits: [fn(&mut OverrideSet); 3] = [
+        |set| set.cluster_scoped.push("o-0".to_owned()),
+        |set| drop(set.labels.insert("region".to_owned(), "eu".to_owned())),
+        |set| *set = OverrideSet::default(),
+    ];
+    for edit in edits {
+        edit(&mut fleet.overrides);
+        for next in ["+a", "+b", ""] {
+            assert_eq!(fleet.step(), next);
+            fleet.report("ab", Progress::Available);
+        }
+    }
+}
+
+#[test]
+fn a_held_rollout_removes_only_what_would_lose_nothing() {
+    let mut fleet = Fleet { revision: None, ..one_at_a_time(3) };
+    fleet.choose(2);
+    fleet.unschedule("abd");
+    fleet.set("b", Standing::Leaving);
+    assert_eq!(fleet.step(), "-b-d");
+    fleet.spec.strategy.apply_strategy =
+        serde_json::from_value(json!({"whenToApply": "IfNotDrifted"})).unwrap();
+    fleet.spec.strategy.type_ = StrategyType::External;
+    assert_eq!(fleet.step(), "");
+    fleet.spec.strategy.type_ = StrategyType::RollingUpdate;
+    assert_eq!(fleet.step(), "~c", "a stopped rollout still passes a new apply strategy on");
+}
+
+#[test]
+fn a_compared_cluster_is_ready() {
+    let mut fleet = one_at_a_time(2);
+    fleet.report("ab", Progress::Compared);
+    assert_eq!(fleet.step(), "+a");
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
@@ -288,12 +325,33 @@ proptest! {
         let mut fleet = Fleet::new(clusters, json!({}), json!({"maxUnavailable": budget}));
         for pick in picks {
             fleet.step();
-            let mut busy: Vec<_> = fleet.bindings.iter_mut().filter(|(binding, _)| !binding.progress.is_available()).collect();
+            let mut busy: Vec<_> = fleet.bindings.iter_mut().filter(|(binding, _)| !binding.progress.is_done()).collect();
             prop_assert!(busy.len() <= budget);
             if !busy.is_empty() {
                 pick.get_mut(&mut busy).0.progress = Progress::Available;
             }
         }
         prop_assert!(fleet.bindings.iter().all(|(binding, _)| &*binding.resource_snapshot == NEW));
+    }
+
+    #[test]
+    fn a_move_stays_within_both_budgets_and_ends(
+        n in 1..8_usize,
+        (down, up) in (0..3_usize, 0..3_usize).prop_filter("something must give", |(down, up)| down + up > 0),
+        picks in prop::collection::vec(any::<prop::sample::Index>(), 32),
+    ) {
+        let mut fleet = Fleet { revision: Some(OLD), ..Fleet::new(n, pick(n), json!({"maxUnavailable": down, "maxSurge": up})) };
+        fleet.unschedule(&"abcdefgh"[..n]);
+        fleet.choose(n);
+        for pick in picks {
+            fleet.step();
+            let running = fleet.bindings.iter_mut().map(|(binding, _)| binding).filter(|binding| binding.is_delivered());
+            let (ready, mut starting): (Vec<_>, Vec<_>) = running.partition(|binding| binding.progress.is_done());
+            prop_assert!(ready.len() + down >= n && ready.len() + starting.len() <= n + up);
+            if !starting.is_empty() {
+                pick.get_mut(&mut starting).progress = Progress::Available;
+            }
+        }
+        prop_assert!(fleet.bindings.iter().all(|(binding, _)| binding.state == BindingState::Bound));
     }
 }

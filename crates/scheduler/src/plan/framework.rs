@@ -1,12 +1,12 @@
 //! Filters and scorers. A new scheduling rule is one type here, and one line in [`Framework::new`].
 
+use hub_core::Refusal;
 use hub_core::api::cluster::{Taint, TaintEffect};
-use hub_core::api::placement::{ClusterTerm, PlacementType, Policy, Toleration, TolerationOperator};
+use hub_core::api::placement::{PlacementType, Policy, Toleration};
 use hub_core::records::Binding;
-use hub_core::{Refusal, selector};
-use kube::core::{Selector, SelectorExt};
 
 use super::Member;
+use super::affinity::{PreferredAffinity, RequiredAffinity};
 
 /// A cluster as one placement sees it.
 pub struct Candidate<'a> {
@@ -25,12 +25,12 @@ pub struct Score {
     pub sticky: bool,
 }
 
-trait Filter {
+pub trait Filter {
     /// Why the cluster cannot be chosen, if it cannot.
     fn reject(&self, candidate: &Candidate) -> Option<String>;
 }
 
-trait Scorer {
+pub trait Scorer {
     fn score(&self, candidate: &Candidate, score: &mut Score);
 }
 
@@ -41,21 +41,17 @@ pub struct Framework<'a> {
 }
 
 impl<'a> Framework<'a> {
-    pub fn new(policy: &'a Policy) -> Result<Self, Refusal> {
+    pub fn new(policy: &'a Policy, fleet: &[&Member]) -> Result<Self, Refusal> {
         if policy.placement_type == PlacementType::PickFixed {
             return Ok(Self { filters: vec![Box::new(Eligibility)], scorers: Vec::new() });
         }
-        let required = policy.required_terms().iter().map(labels_of).collect::<Result<_, _>>()?;
-        let preferred =
-            policy.preferred_terms().iter().map(|term| Ok((labels_of(&term.preference)?, term.weight)));
-        let preferred = preferred.collect::<Result<_, Refusal>>()?;
         let taints = || Box::new(Taints(&policy.tolerations));
         Ok(Self {
-            filters: vec![Box::new(RequiredAffinity(required)), Box::new(Eligibility), taints()],
+            filters: vec![Box::new(RequiredAffinity::new(policy)?), Box::new(Eligibility), taints()],
             scorers: vec![
                 Box::new(Eligibility),
                 taints(),
-                Box::new(PreferredAffinity(preferred)),
+                Box::new(PreferredAffinity::new(policy, fleet)?),
                 Box::new(Stickiness),
             ],
         })
@@ -69,19 +65,6 @@ impl<'a> Framework<'a> {
         let mut score = Score::default();
         self.scorers.iter().for_each(|scorer| scorer.score(candidate, &mut score));
         Ok(score)
-    }
-}
-
-fn labels_of(term: &ClusterTerm) -> Result<Selector, Refusal> {
-    selector::compile(term.label_selector.as_ref()).map_err(|why| Refusal::new("InvalidPolicy", why))
-}
-
-struct RequiredAffinity(Vec<Selector>);
-
-impl Filter for RequiredAffinity {
-    fn reject(&self, candidate: &Candidate) -> Option<String> {
-        let matches = self.0.is_empty() || self.0.iter().any(|term| term.matches(&candidate.member.labels));
-        (!matches).then(|| "its labels match no required affinity term".to_owned())
     }
 }
 
@@ -106,12 +89,10 @@ struct Taints<'a>(&'a [Toleration]);
 
 impl Taints<'_> {
     fn untolerated<'m>(&self, member: &'m Member) -> impl Iterator<Item = &'m Taint> {
-        member.taints.iter().filter(|taint| {
-            !self.0.iter().any(|toleration| match toleration.operator {
-                TolerationOperator::Exists => toleration.key.is_empty() || toleration.key == taint.key,
-                TolerationOperator::Equal => toleration.key == taint.key && toleration.value == taint.value,
-            })
-        })
+        member
+            .taints
+            .iter()
+            .filter(|taint| !self.0.iter().any(|toleration| toleration.tolerates(&taint.key, &taint.value)))
     }
 }
 
@@ -132,15 +113,6 @@ impl Scorer for Taints<'_> {
     fn score(&self, candidate: &Candidate, score: &mut Score) {
         score.taints -=
             i64::from(self.untolerated(candidate.member).any(|t| t.effect == TaintEffect::PreferNoSelect));
-    }
-}
-
-struct PreferredAffinity(Vec<(Selector, i64)>);
-
-impl Scorer for PreferredAffinity {
-    fn score(&self, candidate: &Candidate, score: &mut Score) {
-        let matching = self.0.iter().filter(|(labels, _)| labels.matches(&candidate.member.labels));
-        score.affinity += matching.map(|(_, weight)| weight).sum::<i64>();
     }
 }
 

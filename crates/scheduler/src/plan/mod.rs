@@ -1,45 +1,24 @@
 //! The choice of clusters, as a pure function.
 
+mod affinity;
 mod framework;
+mod member;
+mod spread;
 #[cfg(test)]
 mod tests;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use hub_core::api::cluster::Taint;
 use hub_core::api::placement::{BindingState, ClusterScore, Decision, PlacementType, Policy};
-use hub_core::records::{Binding, Cluster};
-use hub_core::{Object, Record, Refusal, hash};
+use hub_core::records::Binding;
+use hub_core::{Key, Refusal, hash};
 
 use framework::{Candidate, Framework, Score};
+pub use member::Member;
+use spread::Picker;
 
-/// Every cluster can be selected by this label, whose value is its name.
-const MEMBER_NAME_LABEL: &str = "kubernetes-fleet.io/member-name";
-const REJECTIONS_LISTED: usize = 20;
-
-/// What scheduling reads of a cluster.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Member {
-    pub labels: BTreeMap<String, String>,
-    /// Without the taints for ill health, so that tolerating everything does not pick dead clusters.
-    pub taints: Vec<Taint>,
-    pub why_offline: Option<&'static str>,
-}
-
-impl Record for Member {
-    /// A cluster that cannot be read is offline. It keeps its labels, and so its placements.
-    fn read(object: &Object) -> Result<Self, Refusal> {
-        let mut labels = object.metadata.labels.clone().unwrap_or_default();
-        labels.insert(MEMBER_NAME_LABEL.to_owned(), object.name().to_owned());
-        let Ok(cluster) = Cluster::read(object) else {
-            return Ok(Self { labels, taints: Vec::new(), why_offline: Some("it cannot be read") });
-        };
-        let why_offline = cluster.why_offline();
-        let taints = cluster.spec.taints.into_iter().filter(|taint| !taint.reflects_health()).collect();
-        Ok(Self { labels, taints, why_offline })
-    }
-}
+pub const REJECTIONS_LISTED: usize = 20;
 
 /// The result of one pass. Clusters are in order of their names.
 #[derive(Debug, PartialEq)]
@@ -62,8 +41,15 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub fn decision(self, cluster: &str) -> Decision {
-        let reason = "chosen by the policy".to_owned();
+    pub fn decision(self, cluster: &str, policy: &Policy) -> Decision {
+        let ClusterScore { priority_score, affinity_score } = self.score;
+        let reason = match policy.placement_type {
+            PlacementType::PickAll => "it met the policy".to_owned(),
+            PlacementType::PickFixed => "it is named in clusterNames".to_owned(),
+            PlacementType::PickN => {
+                format!("it ranked first, with {priority_score} for spread and {affinity_score} for affinity")
+            }
+        };
         Decision { cluster_name: cluster.to_owned(), selected: true, reason, cluster_score: Some(self.score) }
     }
 }
@@ -78,12 +64,8 @@ pub fn schedule<'a>(
     members: &BTreeMap<&'a str, &'a Member>,
     bindings: &BTreeMap<&'a str, &'a Binding>,
 ) -> Result<Plan<'a>, Refusal> {
-    let framework = Framework::new(policy)?;
-    let wanted = match policy.placement_type {
-        PlacementType::PickAll => None,
-        PlacementType::PickN => Some(policy.number_of_clusters.and_then(|n| n.try_into().ok()).unwrap_or(0)),
-        PlacementType::PickFixed => Some(policy.cluster_names.len()),
-    };
+    let fleet: Vec<_> = members.values().copied().collect();
+    let (framework, wanted) = (Framework::new(policy, &fleet)?, policy.wanted());
     let mut chosen = standing_choices(snapshot, members, bindings, wanted);
 
     let names: Vec<&str> = match policy.placement_type {
@@ -92,19 +74,25 @@ pub fn schedule<'a>(
     };
     let (mut fit, mut filtered) = (Vec::new(), Vec::new());
     for name in names.into_iter().filter(|name| !chosen.contains_key(name)) {
-        let candidate =
-            members.get(name).map(|member| Candidate { member, binding: bindings.get(name).copied() });
-        match candidate.map_or_else(|| Err("it is not in the fleet".to_owned()), |c| framework.judge(&c)) {
-            Ok(score) => fit.push((score, name)),
+        let Some(&member) = members.get(name) else {
+            filtered.push((name, "it is not in the fleet".to_owned()));
+            continue;
+        };
+        match framework.judge(&Candidate { member, binding: bindings.get(name).copied() }) {
+            Ok(score) => fit.push(((score, name), member)),
             Err(reason) => filtered.push((name, reason)),
         }
     }
-    // Among equals the greatest name wins, as in KubeFleet.
-    fit.sort_unstable_by_key(|&scored| Reverse(scored));
+    let standing = chosen.keys().filter_map(|name| members.get(name).copied());
+    let mut picker = Picker::new(&policy.topology_spread_constraints, &fleet, standing, fit);
+    while wanted.is_none_or(|wanted| chosen.len() < wanted)
+        && let Some((score, name)) = picker.pick()
+    {
+        chosen.insert(name, Choice { score: stored(score), is_new: true });
+    }
+    let (fit, skewing) = picker.rest();
+    filtered.extend(skewing);
     filtered.sort_unstable();
-    let room = wanted.map_or(fit.len(), |wanted| wanted.saturating_sub(chosen.len()).min(fit.len()));
-    chosen
-        .extend(fit.drain(..room).map(|(score, name)| (name, Choice { score: stored(score), is_new: true })));
 
     let outscored =
         fit.into_iter().map(|(score, name)| (name, "enough others were chosen".to_owned(), Some(score)));
@@ -154,9 +142,9 @@ fn stored(score: Score) -> ClusterScore {
 
 /// The name of a pair's binding. It is always the same, so a lagging cache cannot lead to a second one, and
 /// it fits a label value.
-pub fn binding_name(placement: &str, cluster: &str) -> String {
+pub fn binding_name(placement: &Key, cluster: &str) -> String {
     let stem = |name: &str, length| name.chars().take(length).collect::<String>().replace('.', "-");
     let digest: String =
         hash::of_bytes(format!("{placement}/{cluster}").as_bytes()).chars().take(12).collect();
-    format!("{}-{}-{digest}", stem(placement, 24), stem(cluster, 25))
+    format!("{}-{}-{digest}", stem(&placement.name, 24), stem(cluster, 25))
 }

@@ -47,6 +47,8 @@ impl Record for Owed {
                 name,
             };
             status.resource_status.manifests.push(ManifestStatus {
+                deviation: None,
+                mirrored_status: None,
                 resource_meta,
                 conditions: conditions.to_vec(),
                 ..Default::default()

@@ -1,9 +1,11 @@
-//! `make bench`: the real controllers and a real API server, with simulated members. Then one real agent.
+//! `make bench`: the real controllers and a real API server, with simulated members. Then one real agent,
+//! and the scheduler's choice alone.
 
 mod agent;
 mod load;
 mod member;
 mod report;
+mod scheduling;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -44,6 +46,7 @@ pub struct Flags {
 enum Part {
     Hub,
     Agent,
+    Scheduler,
 }
 
 /// How far a placement says that it has come.
@@ -71,10 +74,14 @@ struct Bench {
 }
 
 pub async fn run(flags: Flags) -> anyhow::Result<()> {
-    if flags.only != Some(Part::Agent) {
+    let runs = |part| flags.only.is_none_or(|only| only == part);
+    if runs(Part::Scheduler) {
+        scheduling::run()?;
+    }
+    if runs(Part::Hub) {
         run_hub(&flags).await?;
     }
-    if flags.only != Some(Part::Hub) {
+    if runs(Part::Agent) {
         agent::run().await?;
     }
     Ok(())

@@ -2,7 +2,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ApplyStrategy, ClusterReport, NamespacedName};
+use super::{ApplyStrategy, ClusterReport, OverrideSet, ReportBackDestination};
 use crate::api::is_default;
 
 /// The cluster, and the revision that it is to run.
@@ -36,14 +36,13 @@ pub struct BindingSpec {
     pub cluster_decision: Decision,
     /// The head of the resource snapshot to run. Empty until the rollout reaches this cluster.
     pub resource_snapshot_name: String,
-    /// The cluster-scoped override snapshots to apply.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub cluster_resource_override_snapshots: Vec<String>,
-    /// The namespaced override snapshots to apply.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub resource_override_snapshots: Vec<NamespacedName>,
+    #[serde(flatten)]
+    pub overrides: OverrideSet,
     #[serde(default, skip_serializing_if = "is_default")]
     pub apply_strategy: ApplyStrategy,
+    /// Where to mirror the status of the objects, if anywhere.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub report_back_to: Option<ReportBackDestination>,
 }
 
 /// Scheduled is chosen with nothing delivered, Bound is being delivered, and Unscheduled is no longer wanted
@@ -85,6 +84,9 @@ pub struct BindingStatus {
     /// The resource snapshot that this status is about.
     #[serde(default, skip_serializing_if = "is_default")]
     pub resource_snapshot_name: String,
+    /// A hash of the overrides that it is about.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub override_hash: String,
     #[serde(flatten)]
     pub report: ClusterReport,
 }

@@ -1,16 +1,32 @@
 //! `placement.kubernetes-fleet.io`: which objects go to which clusters, and how fast.
+//!
+//! Each type is that of a cluster-scoped kind. Its namespaced twin has the same content.
 
 mod binding;
+mod envelope;
+mod eviction;
+mod overrides;
 mod policy;
+mod property;
+mod report;
+mod run;
 mod snapshot;
 mod spec;
+mod stages;
 mod status;
 mod strategy;
 
 pub use binding::*;
+pub use envelope::*;
+pub use eviction::*;
+pub use overrides::*;
 pub use policy::*;
+pub use property::*;
+pub use report::*;
+pub use run::*;
 pub use snapshot::*;
 pub use spec::*;
+pub use stages::*;
 pub use status::*;
 pub use strategy::*;
 
@@ -32,3 +48,13 @@ pub const RESOURCE_HASH_ANNOTATION: &str = "kubernetes-fleet.io/resource-hash";
 pub const PART_COUNT_ANNOTATION: &str = "kubernetes-fleet.io/number-of-resource-snapshots";
 /// Held by workgen on a binding until its works are gone.
 pub const WORK_FINALIZER: &str = "kubernetes-fleet.io/work-cleanup";
+/// Label that every cluster counts as having. Its value is the cluster's name.
+pub const MEMBER_NAME_LABEL: &str = "kubernetes-fleet.io/member-name";
+/// Annotation of a placement: if `"true"`, its rolling update moves no cluster.
+pub const PAUSED_ANNOTATION: &str = "fleethub.dev/paused";
+/// Annotation of a placement: two resource hashes with a space between. While the hub's objects have the second,
+/// the revision that has the first is placed in their stead.
+pub const ROLLBACK_ANNOTATION: &str = "fleethub.dev/rollback";
+/// With a run's UID after it, an annotation by which that run asks a placement for a revision. The placement
+/// controller answers by setting the empty value to the index, and keeps that revision while the annotation stays.
+pub const SNAPSHOT_REQUEST_PREFIX: &str = "snapshot-request.fleethub.dev/";

@@ -2,6 +2,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{PropertySelector, PropertySorter};
 use crate::api::is_default;
 use crate::hash;
 
@@ -51,10 +52,16 @@ pub struct Policy {
     pub affinity: Affinity,
     /// How evenly PickN spreads its choice over the values of cluster labels.
     #[serde(skip_serializing_if = "is_default")]
+    #[schemars(length(max = 20))]
     pub topology_spread_constraints: Vec<SpreadConstraint>,
     /// The taints that do not keep this placement away.
     #[serde(skip_serializing_if = "is_default")]
-    #[schemars(length(max = 100))]
+    #[schemars(length(max = 100), extend("x-kubernetes-validations" = [{
+        "rule": "self.all(a, self.exists_one(b, a.operator == b.operator && has(a.effect) == has(b.effect) && \
+                 (has(a.key) ? a.key : '') == (has(b.key) ? b.key : '') && \
+                 (has(a.value) ? a.value : '') == (has(b.value) ? b.value : '')))",
+        "message": "a toleration is listed twice",
+    }]))]
     pub tolerations: Vec<Toleration>,
 }
 
@@ -62,6 +69,17 @@ impl Policy {
     /// Identifies the policy. N is left out, so that scaling keeps the clusters already chosen.
     pub fn hash(&self) -> String {
         hash::of_json(&Self { number_of_clusters: None, ..self.clone() })
+    }
+
+    /// How many clusters it wants. None for PickAll, which takes what there is.
+    pub fn wanted(&self) -> Option<usize> {
+        match self.placement_type {
+            PlacementType::PickAll => None,
+            PlacementType::PickN => {
+                Some(self.number_of_clusters.and_then(|n| n.try_into().ok()).unwrap_or(0))
+            }
+            PlacementType::PickFixed => Some(self.cluster_names.len()),
+        }
     }
 
     /// The terms of which a cluster must meet one. None admits every cluster.
@@ -113,12 +131,25 @@ pub struct ClusterAffinity {
 #[serde(rename_all = "camelCase")]
 pub struct RequiredTerms {
     /// A cluster must meet one of these. An empty list admits all.
-    #[schemars(length(max = 10))]
+    #[schemars(length(max = 10), extend("x-kubernetes-validations" = [
+        {"rule": "self.all(term, !has(term.propertySorter))", "message": "a required term takes no propertySorter"},
+        {
+            "rule": "self.all(term, !has(term.propertySelector) || term.propertySelector.matchExpressions.all(a, \
+                     term.propertySelector.matchExpressions.all(b, a.name != b.name || !isQuantity(a.values[0]) || !isQuantity(b.values[0]) || \
+                     (a.operator == 'Ne' ? quantity(a.values[0]).compareTo(quantity(b.values[0])) != 0 || b.operator != 'Eq' : \
+                     a.operator.startsWith('L') || b.operator.startsWith('G') || b.operator == 'Ne' || \
+                     quantity(a.values[0]).compareTo(quantity(b.values[0])) < (a.operator == 'Gt' || b.operator == 'Lt' ? 0 : 1)))))",
+            "message": "the requirements on one property cannot all hold",
+        },
+    ]))]
     pub cluster_selector_terms: Vec<ClusterTerm>,
 }
 
 /// A wish and its weight.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-validations" = [
+    {"rule": "!has(self.preference.propertySelector)", "message": "a preferred term takes no propertySelector"},
+]))]
 pub struct PreferredTerm {
     /// Added to the score of each cluster that matches.
     #[schemars(range(min = -100, max = 100))]
@@ -136,41 +167,6 @@ pub struct ClusterTerm {
     pub property_selector: Option<PropertySelector>,
     #[serde(skip_serializing_if = "is_default")]
     pub property_sorter: Option<PropertySorter>,
-}
-
-/// Demands on a cluster's numeric properties.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct PropertySelector {
-    /// All must hold.
-    pub match_expressions: Vec<PropertyRequirement>,
-}
-
-/// A comparison of one property with a quantity.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct PropertyRequirement {
-    /// The property.
-    pub name: String,
-    /// Gt, Ge, Eq, Ne, Lt or Le.
-    pub operator: String,
-    /// Exactly one quantity.
-    pub values: Vec<String>,
-}
-
-/// Scales a wish's weight by a property.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct PropertySorter {
-    /// The property.
-    pub name: String,
-    pub sort_order: SortOrder,
-}
-
-/// Ascending favours small values, Descending large ones.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub enum SortOrder {
-    Ascending,
-    Descending,
 }
 
 /// An even spread over the values of one label.
@@ -215,15 +211,27 @@ pub enum WhenUnsatisfiable {
 pub struct Toleration {
     /// The taint's key. Empty matches every taint.
     #[serde(skip_serializing_if = "is_default")]
-    #[schemars(length(max = 316))]
+    #[schemars(
+        length(max = 316),
+        pattern("^(([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$")
+    )]
     pub key: String,
     pub operator: TolerationOperator,
     /// The taint's value, for Equal.
     #[serde(skip_serializing_if = "is_default")]
-    #[schemars(length(max = 1024))]
+    #[schemars(length(max = 63), pattern("^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$"))]
     pub value: String,
     #[serde(skip_serializing_if = "is_default")]
     pub effect: Option<TolerationEffect>,
+}
+
+impl Toleration {
+    pub fn tolerates(&self, key: &str, value: &str) -> bool {
+        match self.operator {
+            TolerationOperator::Exists => self.key.is_empty() || self.key == key,
+            TolerationOperator::Equal => self.key == key && self.value == value,
+        }
+    }
 }
 
 /// Equal matches key and value, Exists the key alone.

@@ -3,10 +3,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    ApplyType, Comparison, PlacementStatus, Policy, ReportBackType, Strategy, StrategyType, WhenToApply,
-    WhenToTakeOver,
-};
+use super::{PlacementStatus, Policy, Strategy};
 use crate::api::is_default;
 
 /// Which objects, which clusters, and how fast.
@@ -34,10 +31,34 @@ use crate::api::is_default;
                  (has(oldSelf.policy) ? oldSelf.policy.placementType : 'PickAll')",
         "message": "placementType cannot change, and no policy counts as PickAll",
     },
+    {
+        "rule": "!has(oldSelf.policy) || !has(oldSelf.policy.tolerations) || oldSelf.policy.tolerations.all(a, \
+                 has(self.policy) && has(self.policy.tolerations) && self.policy.tolerations.exists(b, \
+                 a.operator == b.operator && has(a.effect) == has(b.effect) && \
+                 (has(a.key) ? a.key : '') == (has(b.key) ? b.key : '') && \
+                 (has(a.value) ? a.value : '') == (has(b.value) ? b.value : '')))",
+        "message": "tolerations can only be added",
+    },
+    {
+        "rule": "oldSelf.?strategy.?type.orValue('') != 'External' || self.?strategy.?type.orValue('') == 'External'",
+        "message": "the strategy External cannot be changed back",
+    },
+    {
+        "rule": "self.?strategy.?reportBackStrategy.?type.orValue('') != 'Mirror' || \
+                 self.strategy.reportBackStrategy.?destination.orValue('') != 'OriginalResource' || \
+                 has(self.policy) && self.policy.placementType != 'PickAll' && \
+                 self.policy.?numberOfClusters.orValue(0) + size(self.policy.?clusterNames.orValue([])) <= 1",
+        "message": "a status can be mirrored to the original object only from one cluster",
+    },
 ]))]
 pub struct PlacementSpec {
     /// The objects to place: all that any selector reaches. No object may be reached twice.
-    #[schemars(length(min = 1, max = 100))]
+    #[schemars(length(min = 1, max = 100), extend("x-kubernetes-validations" = [{
+        "rule": "self.filter(each, each.group == '' && each.kind == 'Namespace').all(each, \
+                 each.selectionScope != 'NamespaceWithResourceSelectors' || each.?name.orValue('') != '' && \
+                 self.exists_one(other, other.group == '' && other.kind == 'Namespace'))",
+        "message": "NamespaceWithResourceSelectors goes with one Namespace selector, by name",
+    }]))]
     pub resource_selectors: Vec<ResourceSelector>,
     /// The clusters to place them on. Without a policy, all.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -57,52 +78,10 @@ fn default_history_limit() -> i64 {
 }
 
 impl PlacementSpec {
-    /// The settings in use that the API has and the controllers do not serve. While there are any, the
-    /// placement is refused in its status and nothing moves.
-    pub fn unserved_settings(&self) -> Vec<&'static str> {
-        let apply = self.strategy.apply_strategy.clone().unwrap_or_default();
-        let narrowed = |selector: &ResourceSelector| {
-            selector.is_namespace()
-                && selector.selection_scope == SelectionScope::NamespaceWithResourceSelectors
-        };
-        [
-            (
-                self.resource_selectors.iter().any(narrowed),
-                "resourceSelectors[].selectionScope: NamespaceWithResourceSelectors",
-            ),
-            (
-                self.policy.terms().any(|term| term.property_selector.is_some()),
-                "policy.affinity: propertySelector",
-            ),
-            (
-                self.policy.terms().any(|term| term.property_sorter.is_some()),
-                "policy.affinity: propertySorter",
-            ),
-            (!self.policy.topology_spread_constraints.is_empty(), "policy.topologySpreadConstraints"),
-            (self.strategy.type_ == StrategyType::External, "strategy.type: External"),
-            (apply.type_ == ApplyType::ReportDiff, "strategy.applyStrategy.type: ReportDiff"),
-            (
-                apply.comparison_option == Comparison::FullComparison,
-                "strategy.applyStrategy.comparisonOption: FullComparison",
-            ),
-            (
-                apply.when_to_apply == WhenToApply::IfNotDrifted,
-                "strategy.applyStrategy.whenToApply: IfNotDrifted",
-            ),
-            (apply.when_to_take_over != WhenToTakeOver::Always, "strategy.applyStrategy.whenToTakeOver"),
-            (apply.allow_co_ownership, "strategy.applyStrategy.allowCoOwnership"),
-            (
-                self.strategy.report_back_strategy.type_ == ReportBackType::Mirror,
-                "strategy.reportBackStrategy.type: Mirror",
-            ),
-            (
-                self.status_reporting_scope == StatusReportingScope::NamespaceAccessible,
-                "statusReportingScope: NamespaceAccessible",
-            ),
-        ]
-        .into_iter()
-        .filter_map(|(in_use, setting)| in_use.then_some(setting))
-        .collect()
+    /// The selector of the one namespace in which the other selectors look, if there is such.
+    pub fn narrowed_namespace(&self) -> Option<&ResourceSelector> {
+        let mut namespaces = self.resource_selectors.iter().filter(|selector| selector.is_namespace());
+        namespaces.find(|selector| selector.selection_scope == SelectionScope::NamespaceWithResourceSelectors)
     }
 }
 
@@ -115,8 +94,11 @@ impl PlacementSpec {
 }]))]
 pub struct ResourceSelector {
     /// The API group, empty for the core group.
+    #[schemars(length(max = 253))]
     pub group: String,
+    #[schemars(length(max = 63))]
     pub version: String,
+    #[schemars(length(max = 63))]
     pub kind: String,
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(length(max = 1024))]
@@ -148,41 +130,4 @@ pub enum StatusReportingScope {
     #[default]
     ClusterScopeOnly,
     NamespaceAccessible,
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    fn unserved(mut spec: serde_json::Value) -> Vec<&'static str> {
-        spec["resourceSelectors"] = json!([]);
-        serde_json::from_value::<PlacementSpec>(spec).unwrap().unserved_settings()
-    }
-
-    #[test]
-    fn defaults_are_served_also_when_spelled_out() {
-        assert!(unserved(json!({})).is_empty());
-        let strategy = json!({"applyStrategy": {"whenToApply": "Always"}, "reportBackStrategy": {}});
-        assert!(
-            unserved(json!({"strategy": strategy, "policy": {"topologySpreadConstraints": []}})).is_empty()
-        );
-    }
-
-    #[test]
-    fn every_unserved_setting_is_named() {
-        let named = unserved(json!({
-            "policy": {"topologySpreadConstraints": [{"topologyKey": "zone"}]},
-            "strategy": {"type": "External", "applyStrategy": {"type": "ReportDiff"}},
-        }));
-        assert_eq!(
-            named,
-            [
-                "policy.topologySpreadConstraints",
-                "strategy.type: External",
-                "strategy.applyStrategy.type: ReportDiff"
-            ]
-        );
-    }
 }

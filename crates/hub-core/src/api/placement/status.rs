@@ -1,10 +1,18 @@
-use std::fmt;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use kube::CustomResource;
+
+use super::{ClusterReport, NamespacedName, ObjectRef};
+use crate::Key;
 use crate::api::is_default;
 use crate::conditions::{Condition, Stamp};
+
+/// Condition of a placement: all that it asks for has happened.
+pub const READY: &str = "Ready";
+
+/// Condition of a placement with NamespaceAccessible: its status is copied.
+pub const STATUS_SYNCED: &str = "ClusterResourcePlacementStatusSynced";
 
 /// The steps from choosing a cluster to running on it, in order. Each is a condition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -15,12 +23,17 @@ pub enum Stage {
     WorkSynchronized,
     Applied,
     Available,
+    /// In the place of Applied and Available, under ReportDiff.
+    DiffReported,
 }
 
 impl Stage {
     /// The stages after scheduling, which are those that a binding reports.
     pub const DELIVERY: [Self; 5] =
         [Self::RolloutStarted, Self::Overridden, Self::WorkSynchronized, Self::Applied, Self::Available];
+    /// The same under ReportDiff.
+    pub const COMPARISON: [Self; 4] =
+        [Self::RolloutStarted, Self::Overridden, Self::WorkSynchronized, Self::DiffReported];
     /// The reason of `Available` when some object's readiness cannot be judged.
     pub const UNTRACKABLE_REASON: &str = "NotAllWorkAreAvailabilityTrackable";
 
@@ -33,12 +46,32 @@ impl Stage {
             Self::WorkSynchronized => "WorkSynchronized",
             Self::Applied => "Applied",
             Self::Available => "Available",
+            Self::DiffReported => "DiffReported",
         }
     }
 
     /// The condition type on the placement itself.
-    pub fn placement_type(self) -> String {
-        format!("ClusterResourcePlacement{}", self.name())
+    pub fn placement_type(self, placement: &Key) -> String {
+        format!(
+            "{}ResourcePlacement{}",
+            if placement.namespace.is_some() { "" } else { "Cluster" },
+            self.name()
+        )
+    }
+
+    /// The stages after scheduling, for a placement that applies or one that only compares.
+    pub fn chain(only_compares: bool) -> &'static [Self] {
+        if only_compares { &Self::COMPARISON } else { &Self::DELIVERY }
+    }
+
+    /// Like [`Self::passed`], for a cluster that may have overrides.
+    pub fn passed_with(self, has_overrides: bool) -> Condition {
+        match self {
+            Self::Overridden if has_overrides => {
+                Condition::new(self.name(), true, "OverriddenSucceeded", "the overrides are applied")
+            }
+            _ => self.passed(),
+        }
     }
 
     /// The condition of one cluster that has passed this stage.
@@ -50,6 +83,7 @@ impl Stage {
             Self::WorkSynchronized => ("AllWorkSynced", "the works are written"),
             Self::Applied => ("AllWorkHaveBeenApplied", "every object is applied"),
             Self::Available => ("AllWorkAreAvailable", "every object is ready"),
+            Self::DiffReported => ("AllWorkHaveDiffReported", "every object is compared"),
         };
         Condition::new(self.name(), true, reason, message)
     }
@@ -65,10 +99,13 @@ impl Stage {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct PlacementStatus {
-    /// The stages in order, up to the first that not every cluster has passed.
+    /// The generation that this is about.
+    #[serde(skip_serializing_if = "is_default")]
+    pub observed_generation: i64,
+    /// The stages in order, up to the first that not every cluster has passed, and then Ready.
     #[serde(skip_serializing_if = "is_default")]
     pub conditions: Vec<Condition>,
-    /// The index of the newest resource snapshot: the revision being rolled out.
+    /// The revision being rolled out. Under External, the one that all clusters have, if there is one.
     #[serde(skip_serializing_if = "is_default")]
     pub observed_resource_index: String,
     /// The objects of that revision, at most the first 1,000.
@@ -124,140 +161,27 @@ pub struct ClusterStatus {
     pub report: ClusterReport,
 }
 
-/// What one cluster has made of its revision.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ClusterReport {
-    /// The stages in order, up to the first that is not passed.
-    #[serde(skip_serializing_if = "is_default")]
-    pub conditions: Vec<Condition>,
-    /// Objects that were refused or are not ready, at most 100.
-    #[serde(skip_serializing_if = "is_default")]
-    pub failed_placements: Vec<FailedObject>,
-    /// Placed objects that were changed on the member.
-    #[serde(skip_serializing_if = "is_default")]
-    pub drifted_placements: Vec<DriftedObject>,
-    /// Objects not taken over that differ from the hub's.
-    #[serde(skip_serializing_if = "is_default")]
-    pub diffed_placements: Vec<DiffedObject>,
-}
-
-/// The name of a namespaced object.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct NamespacedName {
-    pub namespace: String,
-    pub name: String,
-}
-
-/// A placed object.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-pub struct ObjectRef {
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub group: String,
-    pub version: String,
-    pub kind: String,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub namespace: String,
-    pub name: String,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub envelope: Option<Box<Envelope>>,
-}
-
-impl ObjectRef {
-    /// Reads the identity of a manifest. What the manifest lacks is empty.
-    pub fn of(manifest: &serde_json::Value) -> Self {
-        let text = |value: &serde_json::Value| value.as_str().unwrap_or_default().to_owned();
-        let api_version = manifest["apiVersion"].as_str().unwrap_or_default();
-        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-        Self {
-            group: group.to_owned(),
-            version: version.to_owned(),
-            kind: text(&manifest["kind"]),
-            namespace: text(&manifest["metadata"]["namespace"]),
-            name: text(&manifest["metadata"]["name"]),
-            envelope: None,
-        }
-    }
-
-    /// What makes two manifests the same object. The API version is no part of it.
-    pub fn identity(&self) -> (&str, &str, &str, &str) {
-        (&self.group, &self.kind, &self.namespace, &self.name)
-    }
-}
-
-impl fmt::Display for ObjectRef {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.namespace.as_str() {
-            "" => write!(f, "{} {}", self.kind, self.name),
-            namespace => write!(f, "{} {namespace}/{}", self.kind, self.name),
-        }
-    }
-}
-
-/// The wrapper that an object travelled in.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-pub struct Envelope {
-    #[serde(default, rename = "type")]
-    pub type_: EnvelopeType,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub namespace: String,
-    pub name: String,
-}
-
-/// The wrapper's kind.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-pub enum EnvelopeType {
-    #[default]
-    ConfigMap,
-    ClusterResourceEnvelope,
-    ResourceEnvelope,
-}
-
-/// An object that was refused or is not ready.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct FailedObject {
-    #[serde(flatten)]
-    pub object: ObjectRef,
-    pub condition: Condition,
-}
-
-/// A placed object that was changed on the member.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// A copy of a placement's status. It stands at the top of the object, not under `spec`.
+#[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "placement.kubernetes-fleet.io",
+    version = "v1beta1",
+    kind = "ClusterResourcePlacementStatus",
+    plural = "clusterresourceplacementstatuses",
+    doc = "The status of the ClusterResourcePlacement of this name, for those who can read only its namespace.",
+    namespaced,
+    shortname = "crps",
+    category = "fleet",
+    category = "fleet-placement",
+    printcolumn(
+        name = "Resource-Index",
+        type_ = "string",
+        json_path = ".sourceStatus.observedResourceIndex"
+    ),
+    printcolumn(name = "Last-Updated", type_ = "date", json_path = ".lastUpdatedTime")
+)]
 #[serde(rename_all = "camelCase")]
-pub struct DriftedObject {
-    #[serde(flatten)]
-    pub object: ObjectRef,
-    pub observation_time: Stamp,
-    pub first_drifted_observed_time: Stamp,
-    /// The generation of the member's object when it was compared.
-    pub target_cluster_observed_generation: i64,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub observed_drifts: Vec<Difference>,
-}
-
-/// An object that differs from the hub's and has not been taken over.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct DiffedObject {
-    #[serde(flatten)]
-    pub object: ObjectRef,
-    pub observation_time: Stamp,
-    pub first_diffed_observed_time: Stamp,
-    /// The generation of the member's object when it was compared.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub target_cluster_observed_generation: Option<i64>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub observed_diffs: Vec<Difference>,
-}
-
-/// One field that differs.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Difference {
-    /// A JSON pointer.
-    pub path: String,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub value_in_hub: String,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub value_in_member: String,
+pub struct StatusCopy {
+    pub source_status: PlacementStatus,
+    pub last_updated_time: Stamp,
 }

@@ -24,6 +24,31 @@ pub struct Strategy {
     pub report_back_strategy: ReportBackStrategy,
 }
 
+impl Strategy {
+    /// The apply strategy, with its defaults.
+    pub fn applying(&self) -> ApplyStrategy {
+        self.apply_strategy.clone().unwrap_or_default()
+    }
+
+    pub fn report_back_to(&self) -> Option<ReportBackDestination> {
+        self.report_back_strategy
+            .destination
+            .filter(|_| self.report_back_strategy.type_ == ReportBackType::Mirror)
+    }
+}
+
+/// A count, or a percentage of `total`. The CRDs admit nothing else.
+pub fn resolve_share(limit: &IntOrString, total: i64, round_up: bool) -> i64 {
+    let number = |text: &str| text.parse::<u32>().map_or(0, i64::from);
+    match limit {
+        IntOrString::Int(count) => (*count).max(0).into(),
+        IntOrString::String(text) => match text.strip_suffix('%') {
+            Some(percent) => (number(percent) * total + if round_up { 99 } else { 0 }) / 100,
+            None => number(text),
+        },
+    }
+}
+
 /// RollingUpdate moves clusters within budgets. Under External only a staged run moves them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub enum StrategyType {
@@ -54,7 +79,7 @@ impl Default for RollingUpdate {
     }
 }
 
-fn count_or_percentage(schema: &mut schemars::Schema) {
+pub(super) fn count_or_percentage(schema: &mut schemars::Schema) {
     schema.insert("maxLength".to_owned(), 10.into());
     schema.insert(
         "x-kubernetes-validations".to_owned(),
@@ -83,6 +108,17 @@ pub struct ApplyStrategy {
     pub allow_co_ownership: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub server_side_apply_config: ServerSideApplyConfig,
+}
+
+impl ApplyStrategy {
+    pub fn only_compares(&self) -> bool {
+        self.type_ == ApplyType::ReportDiff
+    }
+
+    /// Whether the hub's fields win over another manager's, as ClientSideApply promises too.
+    pub fn forces(&self) -> bool {
+        self.type_ == ApplyType::ClientSideApply || self.server_side_apply_config.force
+    }
 }
 
 /// Under ClientSideApply the hub's fields always win. ServerSideApply stops at a field that another manager
@@ -146,6 +182,10 @@ pub enum DeletePropagation {
 /// Whether the status of placed objects is copied to the hub.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": "self.type != 'Mirror' || has(self.destination)",
+    "message": "Mirror needs a destination",
+}]))]
 pub struct ReportBackStrategy {
     #[serde(rename = "type")]
     pub type_: ReportBackType,

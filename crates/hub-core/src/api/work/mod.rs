@@ -1,10 +1,12 @@
 //! `work.open-cluster-management.io`: what a member is to run, and what it has applied.
 
 mod applied;
+mod policy;
 mod spec;
 mod status;
 
 pub use applied::*;
+pub use policy::*;
 pub use spec::*;
 pub use status::*;
 
@@ -17,6 +19,8 @@ pub const COMPLETE: &str = "Complete";
 /// Held by the agent on each work until the work's objects are dealt with, and by the hub on the agent's
 /// right to do that.
 pub const CLEANUP_FINALIZER: &str = "cluster.open-cluster-management.io/manifest-work-cleanup";
+/// Label of each work of a placement: the binding that it was rendered from.
+pub const BINDING_LABEL: &str = "kubernetes-fleet.io/parent-resource-binding";
 /// Annotation of each work of a placement: what workgen rendered it from.
 pub const RENDERING_ANNOTATION: &str = "fleethub.dev/rendering";
 /// Annotation that workgen sets, to the work's generation, just before it deletes a work. A placement's work

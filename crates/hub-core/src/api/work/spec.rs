@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::ManifestWorkStatus;
+use super::{ApplyPolicy, ManifestWorkStatus};
 use crate::api::{is_default, open_objects};
 
 /// The objects, and how to apply and remove them.
@@ -33,6 +33,8 @@ pub struct ManifestWorkSpec {
     pub delete_option: Option<DeleteOption>,
     #[serde(skip_serializing_if = "is_default")]
     pub executor: Option<Executor>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub apply_policy: Option<ApplyPolicy>,
 }
 
 /// What to run.

@@ -1,7 +1,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::is_default;
+use serde_json::Value;
+
+use super::Deviation;
+use crate::api::{is_default, open_object};
 use crate::conditions::Condition;
 
 /// What the agent reports.
@@ -32,6 +35,12 @@ pub struct ManifestStatus {
     pub conditions: Vec<Condition>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub status_feedback: StatusFeedback,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub deviation: Option<Deviation>,
+    /// The object's own status, if the work's applyPolicy asks for it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    #[schemars(schema_with = "open_object")]
+    pub mirrored_status: Option<Value>,
 }
 
 /// Which manifest a report is about.

@@ -1,4 +1,4 @@
-//! Sums of Kubernetes quantities, exact to a thousandth.
+//! Kubernetes quantities, exact to a billionth.
 
 use std::fmt;
 
@@ -8,15 +8,16 @@ const DECIMAL_SUFFIXES: [(&str, i32); 10] =
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Amount {
-    millis: u128,
+    nanos: i128,
     /// Whether it was written in powers of 1024, and so is shown in them.
     binary: bool,
 }
 
 impl Amount {
-    /// Reads a quantity, rounding up to a thousandth. None if it is malformed, negative or absurdly large.
+    /// Reads a quantity, rounding away from zero. None if it is malformed or absurdly large.
     pub fn parse(text: &str) -> Option<Self> {
-        let text = text.strip_prefix('+').unwrap_or(text);
+        let (sign, text) =
+            text.strip_prefix('-').map_or((1, text.strip_prefix('+').unwrap_or(text)), |rest| (-1, rest));
         let (number, suffix) =
             text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
@@ -28,37 +29,46 @@ impl Amount {
             None if power_of_1024.is_some() => 0,
             None => suffix.strip_prefix(['e', 'E'])?.parse().ok()?,
         };
-        let exponent = exponent.checked_add(3)?.checked_sub(fraction.len().try_into().ok()?)?;
+        let exponent = exponent.checked_add(9)?.checked_sub(fraction.len().try_into().ok()?)?;
         let (scaled, scale) = (
             digits.checked_mul(1024_u128.pow(power_of_1024.unwrap_or(0)))?,
             10_u128.checked_pow(exponent.unsigned_abs())?,
         );
-        let millis = if exponent < 0 { scaled.div_ceil(scale) } else { scaled.checked_mul(scale)? };
-        Some(Self { millis, binary: power_of_1024.is_some() })
+        let nanos = if exponent < 0 { scaled.div_ceil(scale) } else { scaled.checked_mul(scale)? };
+        Some(Self { nanos: sign * i128::try_from(nanos).ok()?, binary: power_of_1024.is_some() })
     }
 
+    pub fn nanos(self) -> i128 {
+        self.nanos
+    }
+
+    /// Rounded up, and at least 0.
     pub fn millis(self) -> u128 {
-        self.millis
+        self.nanos.max(0).unsigned_abs().div_ceil(1_000_000)
     }
 
     /// What is left after `millis` thousandths, at least nothing.
     pub fn less(self, millis: u128) -> Self {
-        Self { millis: self.millis.saturating_sub(millis), ..self }
+        let taken = i128::try_from(millis).unwrap_or(i128::MAX).saturating_mul(1_000_000);
+        Self { nanos: self.nanos.saturating_sub(taken).max(0), ..self }
     }
 
     pub fn plus(self, other: Self) -> Self {
-        Self { millis: self.millis.saturating_add(other.millis), binary: self.binary || other.binary }
+        Self { nanos: self.nanos.saturating_add(other.nanos), binary: self.binary || other.binary }
     }
 }
 
 impl fmt::Display for Amount {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.millis.is_multiple_of(1000) {
-            return write!(f, "{}m", self.millis);
+        let (mut count, mut suffix) = (self.nanos, "n");
+        for larger in ["u", "m", ""] {
+            if count % 1000 != 0 {
+                return write!(f, "{count}{suffix}");
+            }
+            (count, suffix) = (count / 1000, larger);
         }
-        let (mut count, mut suffix) = (self.millis / 1000, "");
         for larger in BINARY_SUFFIXES {
-            if self.binary && count > 0 && count.is_multiple_of(1024) {
+            if self.binary && count != 0 && count % 1024 == 0 {
                 (count, suffix) = (count / 1024, larger);
             }
         }
@@ -86,13 +96,14 @@ mod tests {
         assert_eq!(sum(&["3500m", "0.5"]), "4");
         assert_eq!(sum(&["2", "100m"]), "2100m");
         assert_eq!(sum(&["1.5Gi", "512Mi"]), "2Gi");
-        assert_eq!(sum(&["1e3", "1k", "1n"]), "2000001m");
+        assert_eq!(sum(&["1e3", "1k", "1n"]), "2000000000001n");
+        assert_eq!(sum(&["-1", "250u"]), "-999750u");
     }
 
     #[test]
     fn nonsense_is_not_a_number() {
         assert!(
-            ["", ".", "-1", "1Zi", "1.2.3", "1e999", "Mi"]
+            ["", ".", "--1", "1Zi", "1.2.3", "1e999", "Mi"]
                 .into_iter()
                 .all(|text| Amount::parse(text).is_none())
         );
@@ -102,9 +113,9 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn what_is_shown_reads_back_the_same(text in "[0-9]{0,30}\\.?[0-9]{0,12}(|m|k|E|Ki|Ei|e-?[0-9]{1,11})") {
+        fn what_is_shown_reads_back_the_same(text in "-?[0-9]{0,30}\\.?[0-9]{0,12}(|m|k|E|Ki|Ei|e-?[0-9]{1,11})") {
             if let Some(amount) = Amount::parse(&text) {
-                prop_assert_eq!(Amount::parse(&amount.to_string()).map(|read| read.millis), Some(amount.millis));
+                prop_assert_eq!(Amount::parse(&amount.to_string()).map(|read| read.nanos), Some(amount.nanos));
             }
         }
     }

@@ -1,5 +1,6 @@
-use hub_core::api::cluster::TaintEffect;
-use hub_core::records::Progress;
+mod ranking;
+
+use hub_core::api::cluster::{Taint, TaintEffect};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -54,13 +55,9 @@ impl Fleet {
         }
         for (name, choice) in plan.chosen.iter().filter(|(_, choice)| choice.is_new) {
             let binding = Binding {
-                cluster: (*name).into(),
                 state: BindingState::Bound,
-                policy_snapshot: policy.hash().into(),
-                resource_snapshot: "p-0-snapshot".into(),
-                apply_strategy: Default::default(),
                 score: choice.score,
-                progress: Progress::Available,
+                ..Binding::scheduled(name, &policy.hash())
             };
             self.bindings.insert((*name).to_owned(), binding);
         }
@@ -209,8 +206,19 @@ fn pick_fixed_goes_on_without_a_missing_name_ignores_taints_and_drains_when_empt
 
 #[test]
 fn binding_names_are_a_stored_format() {
-    assert_eq!(binding_name("web.eu", "prod-1"), "web-eu-prod-1-20a40428b19b");
-    assert_eq!(binding_name(&"p".repeat(63), &"c".repeat(63)).len(), 63);
+    assert_eq!(binding_name(&Key::named("web.eu"), "prod-1"), "web-eu-prod-1-20a40428b19b");
+    assert_ne!(binding_name(&Key::within("team", "web.eu"), "prod-1"), "web-eu-prod-1-20a40428b19b");
+    assert_eq!(binding_name(&Key::named(&"p".repeat(63)), &"c".repeat(63)).len(), 63);
+}
+
+#[test]
+fn a_cluster_that_is_chosen_again_has_its_binding_revived_and_is_listed_once() {
+    let mut fleet = Fleet::of(&["a", "b"]);
+    fleet.schedule(pick(2));
+    fleet.schedule(pick(1));
+    assert_eq!(fleet.rejected.iter().filter(|decision| decision.cluster_name == "a").count(), 1);
+    fleet.member("z");
+    assert_eq!((fleet.schedule(pick(2)), fleet.bindings.len()), (vec!["a".to_owned(), "b".to_owned()], 2));
 }
 
 proptest! {

@@ -1,8 +1,9 @@
-//! Takes out of an object what the hub's own control plane put in. The result is hashed into each revision,
+//! Takes out of an object what its cluster's control plane put in. The result is hashed into each revision,
 //! so a change here starts a rollout of every placement that it affects.
 
-use hub_core::api::placement::ObjectRef;
 use serde_json::Value;
+
+use crate::api::placement::ObjectRef;
 
 const METADATA: [&str; 9] = [
     "resourceVersion",

@@ -1,0 +1,84 @@
+//! `hubctl rollout`
+
+mod history;
+mod runs;
+
+use clap::{Args, Subcommand};
+use hub_core::Record;
+use hub_core::api::placement::{PAUSED_ANNOTATION, RunState, StrategyType};
+use hub_core::records::Placement;
+use serde_json::json;
+
+use crate::output::{self, Format};
+use crate::{Hub, Named, status};
+use runs::Runs;
+pub use runs::wait_for_run;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show how far the placement has come, and the stages of its newest staged run
+    Status(status::Flags),
+    /// List the placement's revisions
+    History(Listing),
+    /// Roll an earlier revision out again. The objects on the hub stay as they are
+    Undo(Undo),
+    /// Move no further cluster. Those under way finish
+    Stop(Named),
+    /// Go on after stop, or start a staged run that is only planned
+    Resume(Named),
+}
+
+#[derive(Args)]
+pub struct Listing {
+    #[command(flatten)]
+    named: Named,
+    #[arg(short, long, default_value = "table", value_name = "FORMAT")]
+    output: Format,
+}
+
+#[derive(Args)]
+pub struct Undo {
+    #[command(flatten)]
+    named: Named,
+    /// Without it, the last one before the present that has other content
+    #[arg(long, value_name = "INDEX")]
+    to_revision: Option<u64>,
+}
+
+pub async fn run(hub: &Hub, command: Command) -> anyhow::Result<()> {
+    match command {
+        Command::Status(flags) => {
+            let (key, is_table) = (flags.named.find(hub).await?.1.key(), flags.output == Format::Table);
+            let outcome = status::run(hub, flags).await;
+            if is_table && let Some(newest) = Runs::of(hub, &key).await?.newest() {
+                output::print(&format!("\n{}", newest.describe()))?;
+            }
+            outcome
+        }
+        Command::History(flags) => history::list(hub, flags).await,
+        Command::Undo(flags) => history::undo(hub, flags).await,
+        Command::Stop(named) => switch(hub, &named, RunState::Stop).await,
+        Command::Resume(named) => switch(hub, &named, RunState::Run).await,
+    }
+}
+
+async fn switch(hub: &Hub, named: &Named, state: RunState) -> anyhow::Result<()> {
+    let (placements, object) = named.find(hub).await?;
+    let key = object.key();
+    if Placement::read(&object)?.spec.strategy.type_ == StrategyType::External {
+        let runs = Runs::of(hub, &key).await?;
+        return match state {
+            RunState::Run => runs.resume().await,
+            _ if runs.stop().await? => Ok(()),
+            _ => output::print(&format!("{key}: no run is under way")),
+        };
+    }
+    let paused = (state == RunState::Stop).then_some("true");
+    placements
+        .merge_any_version(
+            &object.to_meta(),
+            json!({"metadata": {"annotations": {PAUSED_ANNOTATION: paused}}}),
+        )
+        .await?;
+    output::print(&format!("{key}: {}", paused.map_or("resumed", |_| "stopped; clusters under way finish")))
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    hub_core::launch(legacy_placement::PROGRAM, legacy_placement::setup)
+}

@@ -1,0 +1,100 @@
+//! Carries out staged runs, which move the clusters of a placement with the strategy External.
+//!
+//! A run first freezes its plan into its status: the stages, their clusters, the revision and the overrides. From
+//! then on the status is all the state there is.
+
+mod advance;
+mod approvals;
+mod initialise;
+mod plan;
+mod reconcile;
+
+use std::sync::Arc;
+
+use hub_core::api::cluster::ManagedCluster;
+use hub_core::api::placement::{
+    ClusterApprovalRequest, ClusterResourceBinding, ClusterResourcePlacement, ClusterResourceSnapshot,
+    ClusterSchedulingPolicySnapshot, ClusterStagedUpdateRun, ClusterStagedUpdateStrategy, RunSpec, RunStatus,
+};
+use hub_core::overrides::Book;
+use hub_core::records::{Binding, Cluster, Placement, PolicySnapshot, SnapshotPart, Standing};
+use hub_core::{Cache, Change, Collection, Key, NoFlags, Object, Program, Record, Refusal, Runtime, Scope};
+use serde::de::IgnoredAny;
+
+use approvals::Approval;
+
+pub const PROGRAM: Program = Program::on_hub("hub-staged-update", env!("CARGO_PKG_DESCRIPTION"));
+
+#[derive(PartialEq)]
+struct Run {
+    spec: RunSpec,
+    status: RunStatus,
+}
+
+impl Record for Run {
+    fn read(object: &Object) -> Result<Self, Refusal> {
+        object.spec_and_status().map(|(spec, status)| Self { spec, status })
+    }
+
+    /// Its placement.
+    fn parent(object: &Object) -> Option<Key> {
+        let (spec, IgnoredAny): (RunSpec, _) = object.spec_and_status().ok()?;
+        Some(object.key().sibling(&spec.placement_name))
+    }
+}
+
+struct Runner {
+    runs: Cache<Run>,
+    approvals: Cache<Approval>,
+    strategies: Collection,
+    placements: Cache<Placement>,
+    policies: Cache<PolicySnapshot>,
+    revisions: Cache<SnapshotPart>,
+    bindings: Cache<Binding>,
+    clusters: Cache<Cluster>,
+    book: Book,
+}
+
+pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
+    let (client, all) = (runtime.client.clone(), Scope::default);
+    let revisions = runtime.watch(client.twins::<ClusterResourceSnapshot>().metadata_only(), all())?;
+    let runner = Runner {
+        runs: runtime.watch(client.twins::<ClusterStagedUpdateRun>(), all())?,
+        approvals: runtime.watch(client.twins::<ClusterApprovalRequest>(), all())?,
+        strategies: client.twins::<ClusterStagedUpdateStrategy>(),
+        placements: runtime.watch(client.twins::<ClusterResourcePlacement>(), all())?,
+        policies: runtime.watch(client.twins::<ClusterSchedulingPolicySnapshot>(), all())?,
+        bindings: runtime.watch(client.twins::<ClusterResourceBinding>(), all())?,
+        clusters: runtime.watch(client.of::<ManagedCluster>(), all())?,
+        book: Book::watch(runtime, &revisions)?,
+        revisions,
+    };
+    let queue = runtime.queue("staged-update");
+    runner.runs.on_change(queue.on_own_change());
+    runner.approvals.on_change(queue.on(|queue, change| queue.add_parents(change)));
+    runner.book.wake(&queue, &runner.runs, |run| {
+        run.parent.as_ref().filter(|_| run.record().is_ok_and(|run| !run.status.is_final()))
+    });
+
+    let (runs, waker) = (runner.runs.clone(), queue.clone());
+    let wake = move |placement: Option<&Key>| {
+        let all = placement.into_iter().flat_map(|placement| runs.children_of(placement));
+        all.filter(|run| run.record().is_ok_and(|run| !run.status.is_final()))
+            .for_each(|run| waker.add(run.meta.key.clone()));
+    };
+    on_child(&runner.policies, wake.clone());
+    on_child(&runner.revisions, wake.clone());
+    on_child(&runner.bindings, wake.clone());
+    let wake_too = wake.clone();
+    runner.placements.on_change(move |change| wake_too(Some(&change.key)));
+    Standing::on_change(&runner.clusters, &runner.bindings, false, move |binding| {
+        wake(binding.parent.as_ref())
+    });
+    runtime.control(queue, &runner.runs.clone(), Arc::new(runner));
+    Ok(())
+}
+
+fn on_child<R: Record>(children: &Cache<R>, wake: impl Fn(Option<&Key>) + Send + Sync + 'static) {
+    children
+        .on_change(move |change: &Change<R>| change.sides().for_each(|child| wake(child.parent.as_ref())));
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    hub_core::launch(staged_update::PROGRAM, staged_update::setup)
+}

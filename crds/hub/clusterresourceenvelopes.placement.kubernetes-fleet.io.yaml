@@ -1,0 +1,54 @@
+# Generated from crates/hub-core by `make crds`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clusterresourceenvelopes.placement.kubernetes-fleet.io
+spec:
+  group: placement.kubernetes-fleet.io
+  names:
+    categories:
+    - fleet
+    - fleet-placement
+    kind: ClusterResourceEnvelope
+    plural: clusterresourceenvelopes
+    singular: clusterresourceenvelope
+  scope: Cluster
+  versions:
+  - name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: Objects that are to take effect on members, but not on the hub.
+        properties:
+          data:
+            additionalProperties:
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+            description: Whole objects, under any keys.
+            maxProperties: 50
+            minProperties: 1
+            type: object
+        required:
+        - data
+        title: ClusterResourceEnvelope
+        type: object
+    served: true
+    storage: true
+  - name: v1
+    schema:
+      openAPIV3Schema:
+        description: Objects that are to take effect on members, but not on the hub.
+        properties:
+          data:
+            additionalProperties:
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+            description: Whole objects, under any keys.
+            maxProperties: 50
+            minProperties: 1
+            type: object
+        required:
+        - data
+        title: ClusterResourceEnvelope
+        type: object
+    served: true
+    storage: false
