@@ -90,6 +90,23 @@ controllers:
   legacy-placement:
     enabled: false
     requests: {cpu: 5m, memory: 32Mi}
+  etcd:
+    enabled: false
+    requests: {cpu: 10m, memory: 32Mi}
+    settings:
+      backupImage: {type: string, default: "", description: "The image of hub-etcd-backup. Without it, the one beside the controller's own."}
+      etcdImage: {type: string, default: "", description: "A stock etcd image, for Etcds that name none. Without it, etcd:v3.5.21 in the chart's registry."}
+      autoReconcile: {type: boolean, default: false, description: "Apply each edit of an Etcd at once. An upgrade then also restarts every etcd."}
+  compaction:
+    enabled: false
+    requests: {cpu: 5m, memory: 24Mi}
+    settings:
+      backupImage: {type: string, default: "", description: "The image of hub-etcd-backup. Without it, the one beside the controller's own."}
+  backup-copy:
+    enabled: false
+    requests: {cpu: 5m, memory: 24Mi}
+    settings:
+      backupImage: {type: string, default: "", description: "The image of hub-etcd-backup. Without it, the one beside the controller's own."}
 
 # The subcharts without a pod.
 parts:
@@ -97,6 +114,7 @@ parts:
     description: The CRDs, the admission policies and the right to ask to join
     settings:
       clusterProfile: {type: boolean, default: true, description: Install the ClusterProfile CRD. Turn it off if another project has.}
+      etcd: {type: boolean, default: false, description: "Install the CRDs that etcd, compaction and backup-copy serve."}
       legacyPlacements: {type: boolean, default: false, description: Install the CRD that legacy-placement serves.}
       requireExecutor: {type: boolean, default: false, description: "Check execute-as on every change of a work. To undo it, also delete the policy binding executors.fleethub.dev."}
       keepPodsOutOf: {type: array, items: {type: string, pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"}, default: [], description: "Namespaces in which the hub refuses pods, beside those labelled fleethub.dev/no-pods=true."}

@@ -6,7 +6,7 @@ fn main() {
         declare(condition, std::env::var_os(variable).is_some_and(|path| !path.is_empty()));
     }
     println!("cargo::rerun-if-changed=../.tools/pins");
-    for (condition, program) in [("minio", "minio"), ("azurite", "azurite-blob")] {
+    for (condition, program) in [("minio", "minio"), ("azurite", "azurite-blob"), ("bubblewrap", "bwrap")] {
         declare(condition, std::path::Path::new("../.tools/bin").join(program).exists());
     }
 }

@@ -26,6 +26,8 @@ jobs:
       - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
       - if: matrix.targets == 'lint'
         run: .ci/install-linters
+      # bubblewrap needs user namespaces.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make ${{ matrix.targets }}
       - if: matrix.targets == 'test'
         run: cargo install --locked --debug --git "file://$PWD" hubctl && hubctl init --help

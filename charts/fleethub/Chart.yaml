@@ -11,11 +11,20 @@ dependencies:
 - condition: roles.enabled
   name: roles
   version: "0.1.0"
+- condition: backup-copy.enabled
+  name: backup-copy
+  version: "0.1.0"
 - condition: cluster-profile.enabled
   name: cluster-profile
   version: "0.1.0"
+- condition: compaction.enabled
+  name: compaction
+  version: "0.1.0"
 - condition: csr.enabled
   name: csr
+  version: "0.1.0"
+- condition: etcd.enabled
+  name: etcd
   version: "0.1.0"
 - condition: eviction.enabled
   name: eviction

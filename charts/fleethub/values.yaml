@@ -70,6 +70,8 @@ crds:
   enabled: true
   # Install the ClusterProfile CRD. Turn it off if another project has.
   clusterProfile: true
+  # Install the CRDs that etcd, compaction and backup-copy serve.
+  etcd: false
   # Namespaces in which the hub refuses pods, beside those labelled fleethub.dev/no-pods=true.
   keepPodsOutOf: []
   # Install the CRD that legacy-placement serves.
@@ -99,6 +101,23 @@ roles:
   # Install it.
   enabled: true
 
+# Copies an etcd's backups to another store.
+backup-copy:
+  # Install it.
+  enabled: false
+  # The image of hub-etcd-backup. Without it, the one beside the controller's own.
+  backupImage: ""
+  image:
+    # Takes the place of the tag.
+    digest: ""
+    # Without it, fleethub/hub-NAME.
+    repository: ""
+  resources:
+    # As in a container.
+    limits: {}
+    # As in a container.
+    requests: {"cpu":"5m","memory":"24Mi"}
+
 # Keeps a ClusterProfile for each joined cluster.
 cluster-profile:
   # Install it.
@@ -110,6 +129,23 @@ cluster-profile:
     repository: ""
   # Where to keep the ClusterProfiles.
   profileNamespace: "fleet-system"
+  resources:
+    # As in a container.
+    limits: {}
+    # As in a container.
+    requests: {"cpu":"5m","memory":"24Mi"}
+
+# Folds an etcd's delta backups into full ones.
+compaction:
+  # Install it.
+  enabled: false
+  # The image of hub-etcd-backup. Without it, the one beside the controller's own.
+  backupImage: ""
+  image:
+    # Takes the place of the tag.
+    digest: ""
+    # Without it, fleethub/hub-NAME.
+    repository: ""
   resources:
     # As in a container.
     limits: {}
@@ -132,6 +168,27 @@ csr:
     limits: {}
     # As in a container.
     requests: {"cpu":"5m","memory":"24Mi"}
+
+# Runs etcd clusters, and reports on them.
+etcd:
+  # Install it.
+  enabled: false
+  # Apply each edit of an Etcd at once. An upgrade then also restarts every etcd.
+  autoReconcile: false
+  # The image of hub-etcd-backup. Without it, the one beside the controller's own.
+  backupImage: ""
+  # A stock etcd image, for Etcds that name none. Without it, etcd:v3.5.21 in the chart's registry.
+  etcdImage: ""
+  image:
+    # Takes the place of the tag.
+    digest: ""
+    # Without it, fleethub/hub-NAME.
+    repository: ""
+  resources:
+    # As in a container.
+    limits: {}
+    # As in a container.
+    requests: {"cpu":"10m","memory":"32Mi"}
 
 # Takes a placement off a cluster on request, within its disruption budget.
 eviction:

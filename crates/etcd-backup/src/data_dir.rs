@@ -8,10 +8,12 @@ use anyhow::{Context, ensure};
 use clap::Args;
 use tokio::process::Command;
 
-use crate::files::create_private_folder;
+use crate::files::{create_private_folder, sync_all};
+use crate::server::Programs;
 
 /// All that etcd keeps in a data directory is in this folder.
-const MEMBER: &str = "member";
+pub const MEMBER: &str = "member";
+pub const DATABASE: &str = "member/snap/db";
 
 #[derive(Args)]
 pub struct Membership {
@@ -28,24 +30,25 @@ pub struct Membership {
     /// and otherwise etcd-cluster
     #[arg(long, value_name = "TOKEN")]
     initial_cluster_token: Option<String>,
-    /// The folder with etcdutl or etcdctl, of the version that will run. Without it, PATH
-    #[arg(long, value_name = "FOLDER")]
-    etcd_bin_dir: Option<PathBuf>,
+    #[command(flatten)]
+    programs: Programs,
 }
 
 impl Membership {
+    pub fn alone(name: &str, peer_urls: String, programs: &Programs) -> Self {
+        Self {
+            name: name.to_owned(),
+            initial_advertise_peer_urls: peer_urls,
+            initial_cluster: None,
+            initial_cluster_token: None,
+            programs: programs.clone(),
+        }
+    }
+
     /// etcd's own program for starting a log on a database. Before 3.5 there is only etcdctl.
     pub fn tool(&self) -> anyhow::Result<PathBuf> {
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        let folders = self
-            .etcd_bin_dir
-            .clone()
-            .map_or_else(|| std::env::split_paths(&path).collect(), |folder| vec![folder]);
-        let mut tools =
-            folders.iter().flat_map(|folder| ["etcdutl", "etcdctl"].map(|name| folder.join(name)));
-        tools
-            .find(|tool| tool.is_file())
-            .context("neither etcdutl nor etcdctl is found: put one on PATH, or give --etcd-bin-dir")
+        let found = self.programs.find(&["etcdutl", "etcdctl"]);
+        found.context("neither etcdutl nor etcdctl is found: put one on PATH, or give --etcd-bin-dir")
     }
 
     fn arguments(&self) -> [String; 4] {
@@ -145,11 +148,4 @@ impl Drop for Staging {
         // The next attempt clears what is left.
         let _ = fs::remove_dir_all(&self.folder);
     }
-}
-
-fn sync_all(path: &Path) -> std::io::Result<()> {
-    if path.is_dir() {
-        fs::read_dir(path)?.try_for_each(|entry| sync_all(&entry?.path()))?;
-    }
-    File::open(path)?.sync_all()
 }

@@ -11,14 +11,20 @@ mod format;
 #[cfg(test)]
 mod fuzz;
 mod merge;
+mod metrics;
 mod mvcc;
+mod notes;
+mod owner;
 mod payload;
 mod progress;
 mod rebuild;
 mod retention;
-mod schedule;
+mod server;
+mod sidecar;
 mod snapshotter;
 mod store;
+mod supervisor;
+mod web;
 
 use std::process::ExitCode;
 
@@ -28,6 +34,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 pub use commands::Cli;
+pub use metrics::METRICS;
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();

@@ -71,6 +71,16 @@ impl Revision {
     }
 }
 
+/// A database's revision, from a few of its pages.
+pub fn peek_revision(database: &Database<impl Source>) -> anyhow::Result<i64> {
+    let mut places = Vec::from_iter(database.last_key(database.bucket(KEY_BUCKET)?)?);
+    database.each(database.bucket(META_BUCKET)?, |key, value| {
+        places.extend(COMPACTION_MARKS.contains(&key).then(|| value.to_vec()));
+        Ok(())
+    })?;
+    places.iter().try_fold(1, |newest, place| Ok(Revision::read(place)?.0.main.max(newest)))
+}
+
 /// The revisions whose state a database can tell.
 #[derive(Clone, Copy, Debug)]
 pub struct History {

@@ -23,10 +23,10 @@ const DELTAS_AT_ONCE: usize = 2;
 pub struct Target {
     /// Stop at this revision, and not at the newest
     #[arg(long, value_parser = clap::value_parser!(i64).range(1..=Name::MAX_REVISION), conflicts_with = "to_time", value_name = "REVISION")]
-    to_revision: Option<i64>,
+    pub to_revision: Option<i64>,
     /// Stop at the last revision that was backed up by this time, such as 2026-01-31T12:00:00Z
     #[arg(long, value_name = "TIME")]
-    to_time: Option<Timestamp>,
+    pub to_time: Option<Timestamp>,
 }
 
 #[derive(Args)]
@@ -37,6 +37,12 @@ pub struct Options {
     /// The time to live of leases that were granted after the full snapshot
     #[arg(long, default_value = "1h", value_parser = parse_duration, value_name = "DURATION")]
     lease_ttl: Duration,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { exclude: Vec::new(), lease_ttl: Duration::from_secs(3600) }
+    }
 }
 
 pub struct Rebuild<'a> {
@@ -70,11 +76,11 @@ impl<'a> Rebuild<'a> {
         self.all.last().map_or(0, |stored| stored.name.last)
     }
 
-    /// Writes the database to `out`. Its revision is `bump` above that of its last change.
+    /// Writes the database to `out`. `bump` gives its revision, from that of its last change.
     pub async fn run(
         &self,
         target: &Target,
-        bump: i64,
+        bump: impl Fn(i64) -> i64,
         scratch: &Scratch,
         mut out: Labelled,
     ) -> anyhow::Result<Rebuilt> {
@@ -112,7 +118,7 @@ impl<'a> Rebuild<'a> {
             block_in_place(|| merge.prepend(&delta::read(&stored.name, &body)?, revisions.clone()))
                 .with_context(|| format!("cannot apply {stored}"))?;
         }
-        let keys = block_in_place(|| merge.write(&full.database, revision, revision + bump, &mut out));
+        let keys = block_in_place(|| merge.write(&full.database, revision, bump(revision), &mut out));
         let keys = keys.with_context(|| format!("cannot build a database from {base}"))?;
         let file = block_in_place(|| seal_file(out.into_file()?)).with_context(|| scratch.trouble())?;
         Ok(Rebuilt {

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum, value_parser};
-use hub_core::{Timestamp, parse_duration};
+use hub_core::{Counters, Timestamp, parse_duration};
 
 use crate::chain;
+use crate::metrics::succeeded;
 use crate::store::{Store, Stored};
 
 const HOUR: i64 = 3600;
@@ -89,13 +90,18 @@ impl Retention {
         kept
     }
 
-    pub async fn collect(&self, store: &Store) -> anyhow::Result<()> {
+    /// Counts each deletion in `counted`.
+    pub async fn collect(&self, store: &Store, counted: &Counters) -> anyhow::Result<()> {
         let listing = store.list().await?;
         let groups = self.expired(&listing.backups, Timestamp::now());
-        let groups = groups.iter().map(|group| group.iter().map(ToString::to_string).collect());
-        for keys in groups.chain(listing.spent_chunks.into_iter().map(|chunk| vec![chunk])) {
-            for key in keys {
-                match store.delete(&key).await {
+        let groups = groups
+            .iter()
+            .map(|group| group.iter().map(|stored| (stored.to_string(), stored.name.kind.word())).collect());
+        for keys in groups.chain(listing.spent_chunks.into_iter().map(|chunk| vec![(chunk, "Chunk")])) {
+            for (key, kind) in keys {
+                let deleted = store.delete(&key).await;
+                counted.add(&[kind, succeeded(&deleted)], 1);
+                match deleted {
                     Ok(()) => tracing::info!(object = key, "deleted"),
                     // It may be under an immutability lock, which is no reason to keep other groups.
                     Err(error) => {

@@ -24,6 +24,9 @@ pub fn all() -> Vec<Described> {
         describe::<NoFlags>(eviction::PROGRAM, &[]),
         describe::<cluster_profile::Flags>(cluster_profile::PROGRAM, &[]),
         describe::<NoFlags>(legacy_placement::PROGRAM, &[]),
+        describe::<etcd::Flags>(etcd::PROGRAM, &etcd::METRICS),
+        describe::<compaction::Flags>(compaction::PROGRAM, &compaction::METRICS),
+        describe::<backup_copy::Flags>(backup_copy::PROGRAM, &[]),
         describe::<agent::Flags>(agent::PROGRAM, &agent::METRICS),
     ]
 }

@@ -6,6 +6,7 @@
 
 pub mod api;
 pub mod conditions;
+pub mod etcd;
 pub mod hash;
 pub mod installation;
 pub mod membership;
@@ -21,12 +22,13 @@ mod error;
 mod fanout;
 mod object;
 mod runtime;
+mod schedule;
 mod strip;
 
 pub use backoff::Backoff;
 pub use cache::{Cache, Cached, Change, Freshness, Record, follow};
 pub use client::{
-    Catalog, Client, Collection, Discovery, Scope, ServedKind, config_from, install_tls_provider,
+    Catalog, Client, Collection, Dependents, Discovery, Scope, ServedKind, config_from, install_tls_provider,
     load_config, load_context, read_kubeconfig,
 };
 pub use error::{Error, Refusal, Result};
@@ -38,7 +40,10 @@ pub use runtime::{
     StartOver, launch, own_program, parse_duration, stop_on_signal,
 };
 
-pub use runtime::{Durations, Metric, MetricKind, ROLLOUT_DURATION, SHARED_METRICS, Tally};
+pub use runtime::{
+    Counters, Durations, Histograms, Meter, Metric, MetricKind, ROLLOUT_DURATION, SHARED_METRICS, Tally,
+};
+pub use schedule::Schedule;
 pub use strip::strip;
 
 /// The version of every fleethub program.

@@ -7,12 +7,10 @@ use clap::Args;
 use hub_core::api::cluster::{ManagedCluster, ManagedClusterSpec};
 use hub_core::api::crds;
 use hub_core::api::placement::ObjectRef;
-use hub_core::api::profile::ClusterProfile;
 use hub_core::installation::PROJECT;
 use hub_core::{Catalog, Discovery, Key, Object};
 use k8s_openapi::api::core::v1::Namespace;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use kube::CustomResourceExt;
 use serde_json::{Value, json};
 
 use crate::foundation::bootstrap::{self, BOOTSTRAP_GROUP};
@@ -44,16 +42,17 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
         catalog.find("admissionregistration.k8s.io", "v1", "ValidatingAdmissionPolicy").is_some();
     ensure!(has_policies, "a hub needs Kubernetes 1.30 or newer, and {} is older", hub.config.cluster_url);
 
-    let mut crds = crds::hub();
-    // Other fleet managers install it too, and theirs may be newer.
-    let profiles = hub
-        .client
-        .of::<CustomResourceDefinition>()
-        .metadata_only()
-        .get(&Key::named(ClusterProfile::crd_name()))
-        .await?;
-    let is_foreign = profiles.is_some_and(|crd| crd.label(crds::PART_OF_LABEL) != Some(PROJECT));
-    crds.retain(|crd| !is_foreign || crd.spec.names.kind != "ClusterProfile");
+    let (mut crds, stored) = (Vec::new(), hub.client.of::<CustomResourceDefinition>().metadata_only());
+    for crd in crds::hub() {
+        let existing = match crd.metadata.name.as_deref().filter(|_| crds::is_optional(&crd)) {
+            Some(name) => stored.get(&Key::named(name)).await?,
+            None => None,
+        };
+        // Another project's may be newer, and in use.
+        if existing.is_none_or(|existing| existing.label(crds::PART_OF_LABEL) == Some(PROJECT)) {
+            crds.push(crd);
+        }
+    }
     crds.extend(crds::legacy().into_iter().filter(|_| flags.legacy_placements));
     let release = flags.release_name.as_deref();
     apply_all(hub, &catalog, release, crds.iter().map(|crd| json!(crd))).await?;

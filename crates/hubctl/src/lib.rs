@@ -6,6 +6,7 @@ mod approve;
 mod check;
 mod cluster;
 mod consent;
+mod etcd;
 mod get;
 mod init;
 mod migrate;
@@ -53,7 +54,7 @@ pub struct Cli {
     /// The kubeconfig's context to use, in place of its current one
     #[arg(long, global = true, value_name = "NAME")]
     context: Option<String>,
-    /// The namespace of namespaced placements, runs and approvals. Without it, a name means the cluster-scoped kind
+    /// The namespace of placements, runs, approvals and Etcds. Without it: the cluster-scoped kind, and for an Etcd the context's
     #[arg(short, long, global = true, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     namespace: Option<String>,
     /// The namespace of the hub's controllers
@@ -92,6 +93,9 @@ enum Command {
     Rollout(rollout::Command),
     /// Let a staged run go on
     Approve(approve::Flags),
+    /// See how an etcd cluster is doing, back it up now, or recover it from lost quorum
+    #[command(subcommand)]
+    Etcd(etcd::Command),
     /// Print fleethub's objects for KubeFleet's MemberClusters and legacy placements. Changes nothing
     Migrate(migrate::Flags),
     /// See whether the hub is installed and running well, and what to do if not
@@ -156,6 +160,7 @@ impl Cli {
             Command::Get(flags) => get::run(&hub, flags).await,
             Command::Drain(flags) => drain::run(&hub, flags).await,
             Command::Rollout(command) => rollout::run(&hub, command).await,
+            Command::Etcd(command) => etcd::run(&hub, command).await,
             Command::Approve(flags) => approve::run(&hub, flags).await,
             Command::Migrate(_) => migrate::from_hub(&hub).await,
             Command::Status(flags) => status::run(&hub, flags).await,

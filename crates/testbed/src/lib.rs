@@ -1,7 +1,8 @@
 //! Real local control planes, for the demo, the end-to-end tests and the benchmark. Never shipped.
 //!
 //! etcd, kube-apiserver and kube-controller-manager are real, and listen on loopback. There is no kubelet:
-//! a [`SimulatedNode`] marks pods ready, and a [`Pod`] of fleethub's own runs as a process.
+//! a [`SimulatedNode`] marks pods ready, a [`Pod`] of fleethub's own runs as a process, and a [`PodRunner`] runs
+//! the pods that the etcd controllers render.
 
 pub mod bench;
 pub mod demo;
@@ -19,6 +20,7 @@ mod plane;
 mod pod;
 mod process;
 mod programs;
+mod runner;
 mod sandbox;
 mod wait;
 
@@ -32,5 +34,6 @@ pub use plane::{ControlPlane, Durability, free_port};
 pub use pod::Pod;
 pub use process::{Output, Process};
 pub use programs::{binary, chart, repository, tool};
+pub use runner::PodRunner;
 pub use sandbox::Sandbox;
 pub use wait::{eventually, until};

@@ -35,6 +35,15 @@ impl Authority {
         self.issue(named(user, Some(group))?, ExtendedKeyUsagePurpose::ClientAuth)
     }
 
+    /// For both ends of a connection, under these host names and addresses only.
+    pub fn peer(&self, hosts: &[String]) -> anyhow::Result<Pair> {
+        let (key, mut params) = (KeyPair::generate()?, named("peer", None)?);
+        params.subject_alt_names = CertificateParams::new(hosts)?.subject_alt_names;
+        params.extended_key_usages =
+            vec![ExtendedKeyUsagePurpose::ServerAuth, ExtendedKeyUsagePurpose::ClientAuth];
+        Ok(Pair { certificate: params.signed_by(&key, &self.0)?.pem(), key: key.serialize_pem() })
+    }
+
     /// A client certificate that is very old and has this long left, so that it is due for renewal.
     pub fn aged_client(&self, user: &str, group: &str, left: Duration) -> anyhow::Result<Pair> {
         let mut params = named(user, Some(group))?;

@@ -15,7 +15,8 @@ use crate::programs::tool;
 use crate::{Objects, Output, Process, Request, Sandbox, audit, etcd, eventually};
 
 const KUBERNETES_CONTROLLERS: &str = "csrsigning,garbagecollector,namespace,serviceaccount,root-ca-cert-publisher,\
-    deployment,replicaset,statefulset,daemonset,disruption,endpoint,endpointslice,clusterrole-aggregation";
+    deployment,replicaset,statefulset,daemonset,disruption,endpoint,endpointslice,clusterrole-aggregation,\
+    job,cronjob,pvc-protection";
 /// Another program may take a port between our choosing and our using it.
 const START_ATTEMPTS: usize = 3;
 
@@ -139,6 +140,10 @@ impl ControlPlane {
     /// Kills the API server, and keeps its data.
     pub fn stop_api_server(&mut self) {
         self.servers.api_server = None;
+    }
+
+    pub(crate) fn url(&self) -> &str {
+        &self.servers.url
     }
 
     pub fn etcd_url(&self) -> &str {

@@ -58,6 +58,15 @@ impl Process {
         .await
     }
 
+    pub(crate) fn id(&self) -> u32 {
+        self.child.lock().id()
+    }
+
+    /// None while it runs.
+    pub(crate) fn exit_status(&self) -> anyhow::Result<Option<ExitStatus>> {
+        Ok(self.child.lock().try_wait()?)
+    }
+
     pub fn terminate(&self) -> anyhow::Result<()> {
         self.signal(Signal::TERM)
     }
@@ -84,13 +93,7 @@ impl Process {
 
     /// The most memory that was resident since the last call, in KiB.
     pub fn take_peak_memory(&self) -> anyhow::Result<u64> {
-        let folder = PathBuf::from(format!("/proc/{}", self.child.lock().id()));
-        let status = fs::read_to_string(folder.join("status"))?;
-        fs::write(folder.join("clear_refs"), "5")?;
-        let peak = status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
-        peak.context("the kernel reports no peak memory")
+        take_peak_memory(self.id())
     }
 
     /// The status code and body of a page on a controller's admin port, whose address it has logged.
@@ -126,6 +129,15 @@ impl Process {
             .filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok())
             .sum())
     }
+}
+
+pub(crate) fn take_peak_memory(id: u32) -> anyhow::Result<u64> {
+    let folder = PathBuf::from(format!("/proc/{id}"));
+    let status = fs::read_to_string(folder.join("status"))?;
+    fs::write(folder.join("clear_refs"), "5")?;
+    let peak =
+        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
+    peak.context("the kernel reports no peak memory")
 }
 
 impl Drop for Process {

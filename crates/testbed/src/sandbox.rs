@@ -1,6 +1,7 @@
 //! A folder and a process group that are gone when their owner is, however it ends.
 
 use std::fs;
+use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -65,8 +66,7 @@ impl Sandbox {
         arguments: &[impl AsRef<str>],
         variables: &[(String, String)],
     ) -> anyhow::Result<Process> {
-        let log = self.path(&format!("{name}.log"));
-        let file = fs::File::options().create(true).append(true).open(&log)?;
+        let (log, file) = self.open_log(name)?;
         let start = file.metadata()?.len();
         let mut command = Command::new(program);
         // The user's own settings and proxies have no business here.
@@ -82,20 +82,34 @@ impl Sandbox {
             .stderr(file)
             .process_group(self.anchor.id().try_into()?);
         let child = command.spawn().with_context(|| format!("cannot start {}", program.display()))?;
-        let mut logs = self.logs.lock();
+        Ok(Process::new(name, child, log, start.try_into()?))
+    }
+
+    /// Adds a line of the testbed's own to `NAME.log`, if it can.
+    pub(crate) fn note(&self, name: &str, line: &str) {
+        let _ = self.open_log(name).and_then(|(_, mut file)| writeln!(file, "{line}"));
+    }
+
+    fn open_log(&self, name: &str) -> std::io::Result<(PathBuf, fs::File)> {
+        let (log, mut logs) = (self.path(&format!("{name}.log")), self.logs.lock());
         if !logs.contains(&log) {
             logs.push(log.clone());
         }
-        Ok(Process::new(name, child, log, start.try_into()?))
+        Ok((log.clone(), fs::File::options().create(true).append(true).open(log)?))
     }
 
     /// The end of each controller's and agent's log, for the report of a failure.
     pub fn log_tails(&self) -> String {
+        self.tails_of(&["hub-", "stock-"])
+    }
+
+    /// The end of each log whose name has one of these beginnings.
+    pub fn tails_of(&self, prefixes: &[&str]) -> String {
         let logs = self.logs.lock();
         let ours = logs
             .iter()
             .filter_map(|log| Some((log.file_name()?.to_str()?, log)))
-            .filter(|(name, _)| name.starts_with("hub-") || name.starts_with("stock-"));
+            .filter(|(name, _)| prefixes.iter().any(|prefix| name.starts_with(prefix)));
         ours.map(|(name, log)| {
             format!("--- {name}\n{}\n", tail(&fs::read_to_string(log).unwrap_or_default()))
         })

@@ -144,7 +144,10 @@ async fn each_subchart_installs_and_runs_alone() -> Result<()> {
     let folder = repository().join("charts/fleethub/charts");
     let path = |name: &str| folder.join(name).display().to_string();
     world
-        .helm(&["install", "crds", &path("crds"), "--create-namespace"], &[json!({"legacyPlacements": true})])
+        .helm(
+            &["install", "crds", &path("crds"), "--create-namespace"],
+            &[json!({"legacyPlacements": true, "etcd": true})],
+        )
         .await?;
     world.hub.wait_until_served(&[crds::hub(), crds::legacy()].concat()).await?;
     world.hub.apply(&cluster("a", json!({"hubAcceptsClient": true}))).await?;

@@ -14,6 +14,7 @@ mod credentials;
 mod demo;
 mod drift;
 mod envelopes;
+mod etcd;
 mod eviction;
 mod executor;
 mod failover;

@@ -18,7 +18,7 @@ type Shared = LazyLock<Result<(Runtime, World)>>;
 static SINGLE: Shared = LazyLock::new(|| own_runtime(start()));
 static TRIO: Shared = LazyLock::new(|| own_runtime(start_trio()));
 
-fn own_runtime(start: impl Future<Output = Result<World>>) -> Result<(Runtime, World)> {
+pub fn own_runtime<T>(start: impl Future<Output = Result<T>>) -> Result<(Runtime, T)> {
     let runtime = Runtime::new()?;
     let world = runtime.block_on(start)?;
     Ok((runtime, world))

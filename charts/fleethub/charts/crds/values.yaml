@@ -3,6 +3,8 @@
 enabled: true
 # Install the ClusterProfile CRD. Turn it off if another project has.
 clusterProfile: true
+# Install the CRDs that etcd, compaction and backup-copy serve.
+etcd: false
 # Namespaces in which the hub refuses pods, beside those labelled fleethub.dev/no-pods=true.
 keepPodsOutOf: []
 # Install the CRD that legacy-placement serves.

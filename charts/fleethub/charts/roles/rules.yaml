@@ -30,6 +30,9 @@ viewer:
   - apiGroups: [multicluster.x-k8s.io]
     resources: [clusterprofiles]
     verbs: [get, list, watch]
+  - apiGroups: [druid.gardener.cloud]
+    resources: [etcds, etcdcopybackupstasks]
+    verbs: [get, list, watch]
   # Heartbeats, and what `hubctl check` reads.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -46,7 +49,7 @@ admin:
   - apiGroups: [cluster.open-cluster-management.io, work.open-cluster-management.io, addon.open-cluster-management.io]
     resources: ["*"]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
-  - apiGroups: [placement.kubernetes-fleet.io, fleet.azure.com, multicluster.x-k8s.io]
+  - apiGroups: [placement.kubernetes-fleet.io, fleet.azure.com, multicluster.x-k8s.io, druid.gardener.cloud]
     resources: ["*"]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   - apiGroups: [work.open-cluster-management.io]
@@ -69,6 +72,10 @@ admin:
     resources: [serviceaccounts/token]
     resourceNames: [agent-registration-bootstrap]
     verbs: [create]
+  # For `hubctl etcd snapshot`.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [patch]
   # For `hubctl accept`, `check` and `report`.
   - apiGroups: ["", apps]
     resources: [namespaces, events, deployments, pods, pods/log]

@@ -66,6 +66,7 @@ struct Walk<'a> {
     last_key: Option<Vec<u8>>,
     /// No page is in a tree twice, so this bounds the work that a damaged one can cause.
     pages_left: u64,
+    only_last_leaf: bool,
 }
 
 impl<S: Source> Database<S> {
@@ -83,7 +84,7 @@ impl<S: Source> Database<S> {
         );
         let root = Bucket { root: meta.root, sequence: 0, inline: Vec::new() };
         let (mut database, mut buckets) = (Self { source, meta, buckets: Vec::new() }, Vec::new());
-        database.walk(&root, &mut |flags, name, value| {
+        database.walk(&root, false, &mut |flags, name, value| {
             ensure!(flags == BUCKET_ELEMENT, "its top level holds something other than buckets");
             let inline = value.get(16..).unwrap_or_default().to_vec();
             buckets.push((
@@ -107,14 +108,29 @@ impl<S: Source> Database<S> {
         bucket: &Bucket,
         mut visit: impl FnMut(&[u8], &[u8]) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        self.walk(bucket, &mut |flags, key, value| {
+        self.walk(bucket, false, &mut |flags, key, value| {
             ensure!(flags == 0, "it has a bucket within a bucket, which etcd never writes");
             visit(key, value)
         })
     }
 
-    fn walk<'a>(&self, bucket: &Bucket, visit: &'a mut Visit<'a>) -> anyhow::Result<()> {
-        let mut walk = Walk { visit, last_key: None, pages_left: self.meta.pages };
+    /// Reads only the pages that lead to it.
+    pub fn last_key(&self, bucket: &Bucket) -> anyhow::Result<Option<Vec<u8>>> {
+        let mut last = None;
+        self.walk(bucket, true, &mut |_, key, _| {
+            last = Some(key.to_vec());
+            Ok(())
+        })?;
+        Ok(last)
+    }
+
+    fn walk<'a>(
+        &self,
+        bucket: &Bucket,
+        only_last_leaf: bool,
+        visit: &'a mut Visit<'a>,
+    ) -> anyhow::Result<()> {
+        let mut walk = Walk { visit, last_key: None, pages_left: self.meta.pages, only_last_leaf };
         match bucket.root {
             0 => walk.leaf(&bucket.inline),
             root => self.descend(root, 0, &mut walk),
@@ -136,7 +152,10 @@ impl<S: Source> Database<S> {
         match u16::try_from(number::<2>(&page, 8)?)? {
             LEAF_PAGE => walk.leaf(&page),
             BRANCH_PAGE => {
-                elements(&page)?.try_for_each(|at| self.descend(number::<8>(&page, at + 8)?, depth + 1, walk))
+                let passed = if walk.only_last_leaf { elements(&page)?.count().saturating_sub(1) } else { 0 };
+                elements(&page)?
+                    .skip(passed)
+                    .try_for_each(|at| self.descend(number::<8>(&page, at + 8)?, depth + 1, walk))
             }
             _ => bail!("its page {id} is neither a branch nor a leaf"),
         }

@@ -1,7 +1,7 @@
 use clap::Args;
 use comfy_table::{Table, presets};
 use indicatif::HumanBytes;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Format, print};
 use crate::store::{self, Store, Stored};
@@ -18,7 +18,10 @@ pub struct Flags {
 pub async fn run(flags: Flags) -> anyhow::Result<()> {
     let all = Store::open(flags.store)?.backups().await?;
     if flags.output == Format::Json {
-        return print(format_args!("{:#}", json!({"snapshots": Vec::from_iter(all.iter().map(record))})));
+        return print(format_args!(
+            "{:#}",
+            json!({"snapshots": Vec::from_iter(all.iter().map(Stored::record))})
+        ));
     }
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_header(["NAME", "REVISIONS", "CREATED", "SIZE"]);
@@ -34,19 +37,4 @@ pub async fn run(flags: Flags) -> anyhow::Result<()> {
         column.set_padding((0, 3));
     }
     print(table.trim_fmt())
-}
-
-/// With etcd-backup-restore's names for the fields.
-fn record(Stored { name, folder, file, size }: &Stored) -> Value {
-    json!({
-        "kind": name.kind.word(),
-        "startRevision": name.start,
-        "lastRevision": name.last,
-        "createdOn": name.created.to_string(),
-        "snapDir": folder.split_once('/').map_or("", |(_, legacy)| legacy),
-        "snapName": file,
-        "compressionSuffix": name.codec.suffix(),
-        "isFinal": name.is_final,
-        "size": size,
-    })
 }

@@ -4,6 +4,7 @@ mod compact;
 mod copy;
 mod list;
 mod restore;
+mod setup;
 mod snapshot;
 mod verify;
 
@@ -16,6 +17,8 @@ use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
 use crate::payload::Scratch;
+use crate::store::OptionalSettings;
+use crate::{sidecar, supervisor};
 
 #[derive(Parser)]
 #[command(name = "hub-etcd-backup", version, about)]
@@ -45,6 +48,24 @@ enum Command {
     Compact(compact::Flags),
     /// Copy backups to another store
     Copy(copy::Flags),
+    /// In an Etcd's pod: check, restore or replace the member's data, and run etcd on it
+    Supervise {
+        #[command(flatten)]
+        flags: Box<supervisor::Flags>,
+        #[command(flatten)]
+        store: OptionalSettings,
+    },
+    /// In an Etcd's pod: renew the Leases, serve the HTTP endpoints, and take the backups while the member leads
+    Sidecar {
+        #[command(flatten)]
+        flags: Box<sidecar::Flags>,
+        #[command(flatten)]
+        store: OptionalSettings,
+    },
+    /// In an Etcd's pod: copy this program and the public authorities, for use in etcd's image
+    Install(setup::Install),
+    /// In an Etcd's pod: make a user the owner of Local stores
+    HandOver(setup::HandOver),
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -62,6 +83,10 @@ impl Cli {
         };
         match self.command {
             Command::Snapshot(flags) => snapshot::run(*flags, scratch, &stop).await,
+            Command::Supervise { flags, store } => supervisor::run(*flags, store, scratch, &stop).await,
+            Command::Sidecar { flags, store } => sidecar::run(*flags, store, scratch, &stop).await,
+            Command::Install(flags) => setup::install(&flags),
+            Command::HandOver(flags) => setup::hand_over(&flags),
             Command::Restore(flags) => until_stopped(Box::pin(restore::run(flags, chosen))).await,
             Command::List(flags) => until_stopped(Box::pin(list::run(flags))).await,
             Command::Verify(flags) => until_stopped(Box::pin(verify::run(flags, scratch))).await,

@@ -32,7 +32,12 @@ pub async fn run(flags: Flags, scratch: Option<Scratch>) -> anyhow::Result<()> {
     let scratch = scratch.unwrap_or_else(|| Scratch(staging.folder().to_owned()));
     let rebuild = Rebuild::plan(&store, &flags.options).await?;
     let rebuilt = rebuild
-        .run(&flags.target, flags.bump_revision, &scratch, Labelled::create(&staging.snapshot())?)
+        .run(
+            &flags.target,
+            |last| last + flags.bump_revision,
+            &scratch,
+            Labelled::create(&staging.snapshot())?,
+        )
         .await?;
     staging.finish(&tool, &flags.membership).await?;
 

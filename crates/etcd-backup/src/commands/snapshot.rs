@@ -1,8 +1,11 @@
 use anyhow::Context;
 use clap::Args;
+use hub_core::Meter;
 use tokio_util::sync::CancellationToken;
 
+use crate::defragment::Defragmentation;
 use crate::etcd::Connection;
+use crate::metrics::DEFRAGMENTATIONS;
 use crate::payload::Scratch;
 use crate::snapshotter::{self, Snapshotter};
 use crate::store::{self, Store};
@@ -21,13 +24,19 @@ pub struct Flags {
     is_final: bool,
     #[command(flatten)]
     settings: snapshotter::Settings,
+    #[command(flatten)]
+    defragmentation: Defragmentation,
 }
 
 pub async fn run(flags: Flags, scratch: Scratch, stop: &CancellationToken) -> anyhow::Result<()> {
-    let snapshotter =
-        Snapshotter::new(Store::open_to_write(flags.store)?, flags.connection, scratch, flags.settings)?;
+    let (store, meter) = (Store::open_to_write(flags.store)?, Meter::default());
+    let snapshotter = Snapshotter::new(store, flags.connection.clone(), scratch, flags.settings, &meter)?;
     if !flags.once {
-        return snapshotter.run(stop).await;
+        let times = meter.histograms(&DEFRAGMENTATIONS)?;
+        return tokio::select! {
+            ended = snapshotter.run(stop) => ended,
+            never = flags.defragmentation.keep_up(&flags.connection, &times) => never,
+        };
     }
     super::print(
         stop.run_until_cancelled(snapshotter.once(flags.is_final)).await.context("interrupted")??.file,

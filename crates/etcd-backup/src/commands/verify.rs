@@ -1,13 +1,25 @@
+use std::convert::identity;
+use std::time::Duration;
+
 use anyhow::{Context, ensure};
 use clap::Args;
+use hub_core::api::etcd::Proof;
+use hub_core::etcd::full_lease;
+use hub_core::etcd::lease::{DISPROOF_ANNOTATION, PROOF_ANNOTATION};
+use hub_core::{Timestamp, conditions};
 use serde_json::json;
 
 use super::{Format, print};
+use crate::data_dir::{Membership, Staging};
 use crate::format::delta;
-use crate::payload::{Full, Scratch, fetch_delta};
+use crate::owner::OwnerFlags;
+use crate::payload::{Full, Labelled, Scratch, fetch_delta};
 use crate::progress::Progress;
-use crate::rebuild::{self, Rebuild, Target};
+use crate::rebuild::{self, Rebuild, Rebuilt, Target};
+use crate::server::{self, Programs};
 use crate::store::{self, Store, Stored};
+
+const START_DEADLINE: Duration = Duration::from_secs(600);
 
 #[derive(Args)]
 pub struct Flags {
@@ -18,6 +30,13 @@ pub struct Flags {
     /// Also check each object that this restore would not need
     #[arg(long)]
     all: bool,
+    /// Also start an etcd on the result, in private, and count its keys
+    #[arg(long)]
+    start_etcd: bool,
+    #[command(flatten)]
+    programs: Programs,
+    #[command(flatten)]
+    owner: OwnerFlags,
     #[command(flatten)]
     options: rebuild::Options,
     /// How to print the result
@@ -26,10 +45,32 @@ pub struct Flags {
 }
 
 pub async fn run(flags: Flags, scratch: Scratch) -> anyhow::Result<()> {
+    let owner = flags.owner.connect().await?;
+    let outcome = verify(flags, scratch).await;
+    if let Some(owner) = owner {
+        let annotations = match &outcome {
+            Ok(proof) => json!({PROOF_ANNOTATION: json!(proof).to_string(), DISPROOF_ANNOTATION: null}),
+            Err(error) => json!({DISPROOF_ANNOTATION: conditions::shorten(error.to_string())}),
+        };
+        owner
+            .edit_lease(&full_lease(&owner.key), |_| json!({"metadata": {"annotations": annotations}}))
+            .await?;
+    }
+    outcome.map(drop)
+}
+
+async fn verify(flags: Flags, scratch: Scratch) -> anyhow::Result<Proof> {
     let store = Store::open(flags.store)?;
     let rebuild = Rebuild::plan(&store, &flags.options).await?;
-    let rebuilt = rebuild.run(&flags.target, 0, &scratch, scratch.writer()?).await?;
-    Full::check(rebuilt.file).context("the merged database is unsound")?;
+    let merge = async |out| {
+        let rebuilt = rebuild.run(&flags.target, identity, &scratch, out).await?;
+        Full::check(rebuilt.file.try_clone()?).context("the merged database is unsound")?;
+        Ok(rebuilt)
+    };
+    let rebuilt = match flags.start_etcd {
+        true => with_etcd(&flags.programs, &scratch, merge).await?,
+        false => merge(scratch.writer()?).await?,
+    };
 
     let mut others: Vec<_> = rebuild.all.iter().filter(|_| flags.all).collect();
     others
@@ -55,7 +96,30 @@ pub async fn run(flags: Flags, scratch: Scratch) -> anyhow::Result<()> {
         ),
     })?;
     ensure!(damaged == 0, "{damaged} other objects are damaged");
-    Ok(())
+    let backed_up_at = rebuilt.deltas.last().unwrap_or(&rebuilt.full).name.created.into();
+    Ok(Proof { revision, keys: keys.try_into()?, backed_up_at, verified_at: Timestamp::now().into() })
+}
+
+async fn with_etcd(
+    programs: &Programs,
+    scratch: &Scratch,
+    merge: impl AsyncFnOnce(Labelled) -> anyhow::Result<Rebuilt>,
+) -> anyhow::Result<Rebuilt> {
+    let data_dir = tempfile::tempdir_in(&scratch.0).with_context(|| scratch.trouble())?;
+    let membership = Membership::alone("default", "http://localhost:2380".to_owned(), programs);
+    let (tool, staging) = (membership.tool()?, Staging::begin(data_dir.path())?);
+    let rebuilt = merge(Labelled::create(&staging.snapshot())?).await?;
+    staging.finish(&tool, &membership).await?;
+    let count = server::privately(programs, data_dir.path(), &[], scratch, async |etcd, _| {
+        etcd.count_keys(rebuilt.revision).await
+    });
+    let keys = tokio::time::timeout(START_DEADLINE, count).await.context("etcd did not start in time")??;
+    ensure!(
+        usize::try_from(keys) == Ok(rebuilt.keys),
+        "etcd serves {keys} keys, and the backups have {}",
+        rebuilt.keys
+    );
+    Ok(rebuilt)
 }
 
 async fn check(store: &Store, stored: &Stored, scratch: &Scratch, progress: &Progress) -> anyhow::Result<()> {

@@ -1,11 +1,12 @@
-//! A client for the few calls that backups need.
+//! A client for the few calls that backups and the supervisor need.
 
 mod grpc;
+mod membership;
 mod wire;
 
 use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
@@ -90,6 +91,16 @@ impl Connection {
         self.endpoints.iter().map(member).collect()
     }
 
+    /// The same settings, for other members.
+    pub fn to(&self, endpoints: Vec<String>) -> Self {
+        Self { endpoints, ..self.clone() }
+    }
+
+    /// The first member, whether or not it answers.
+    pub fn first(&self) -> anyhow::Result<Etcd> {
+        self.members()?.into_iter().next().context("there is no endpoint")
+    }
+
     /// Reads the certificates anew.
     pub async fn open(&self) -> anyhow::Result<(Etcd, Header)> {
         let mut failure = anyhow!("there is no endpoint");
@@ -104,6 +115,12 @@ impl Connection {
 }
 
 impl Etcd {
+    pub fn on_socket(path: &Path) -> anyhow::Result<Self> {
+        let client =
+            Client::builder().http2_prior_knowledge().tls_certs_only([]).unix_socket(path).build()?;
+        Ok(Self { client, endpoint: "http://localhost".parse()?, timeout: KEEP_ALIVE })
+    }
+
     /// Another member, with the same certificates.
     pub fn at(&self, url: &str) -> anyhow::Result<Self> {
         Ok(Self { endpoint: url.parse()?, ..self.clone() })
@@ -141,16 +158,17 @@ impl Etcd {
 
     /// From a linearizable read, so the member has every revision that was committed before.
     pub async fn header(&self) -> anyhow::Result<Header> {
-        let request = wire::RangeRequest { key: vec![0], count_only: true };
-        Ok(self.ask::<wire::Answer>("KV/Range", &request, self.timeout).await?.header)
+        let request = wire::RangeRequest { key: vec![0], count_only: true, ..Default::default() };
+        Ok(self.ask::<wire::RangeResponse>("KV/Range", &request, self.timeout).await?.header)
+    }
+
+    pub async fn count_keys(&self, revision: i64) -> anyhow::Result<u64> {
+        let request = wire::RangeRequest { key: vec![0], range_end: vec![0], revision, count_only: true };
+        Ok(self.ask::<wire::RangeResponse>("KV/Range", &request, self.timeout).await?.count)
     }
 
     pub async fn status(&self) -> anyhow::Result<Status> {
         self.ask("Maintenance/Status", &(), self.timeout).await
-    }
-
-    pub async fn members(&self) -> anyhow::Result<Vec<Member>> {
-        Ok(self.ask::<wire::MemberList>("Cluster/MemberList", &(), self.timeout).await?.members)
     }
 
     pub async fn defragment(&self, limit: Duration) -> anyhow::Result<()> {

@@ -22,21 +22,28 @@ pub struct Status {
     /// 0 if the member knows none.
     #[prost(uint64, tag = "4")]
     pub leader: u64,
+    #[prost(bool, tag = "10")]
+    pub is_learner: bool,
 }
 
 #[derive(Message)]
 pub struct RangeRequest {
     #[prost(bytes = "vec", tag = "1")]
     pub key: Vec<u8>,
+    #[prost(bytes = "vec", tag = "2")]
+    pub range_end: Vec<u8>,
+    #[prost(int64, tag = "4")]
+    pub revision: i64,
     #[prost(bool, tag = "9")]
     pub count_only: bool,
 }
 
-/// Any answer, of which only the header matters.
 #[derive(Message)]
-pub struct Answer {
+pub struct RangeResponse {
     #[prost(message, required, tag = "1")]
     pub header: Header,
+    #[prost(uint64, tag = "4")]
+    pub count: u64,
 }
 
 #[derive(Message)]
@@ -87,8 +94,33 @@ pub struct Member {
     pub id: u64,
     #[prost(string, tag = "2")]
     pub name: String,
+    #[prost(string, repeated, tag = "3")]
+    pub peer_urls: Vec<String>,
     #[prost(string, repeated, tag = "4")]
     pub client_urls: Vec<String>,
     #[prost(bool, tag = "5")]
     pub is_learner: bool,
+}
+
+#[derive(Message)]
+pub struct AddRequest {
+    #[prost(string, repeated, tag = "1")]
+    pub peer_urls: Vec<String>,
+    #[prost(bool, tag = "2")]
+    pub is_learner: bool,
+}
+
+#[derive(Message)]
+pub struct AddResponse {
+    #[prost(message, repeated, tag = "3")]
+    pub members: Vec<Member>,
+}
+
+/// To remove, promote or update a member. Only an update has the URLs.
+#[derive(Message)]
+pub struct MemberRequest {
+    #[prost(uint64, tag = "1")]
+    pub id: u64,
+    #[prost(string, repeated, tag = "2")]
+    pub peer_urls: Vec<String>,
 }

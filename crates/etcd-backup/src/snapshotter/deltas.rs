@@ -8,7 +8,7 @@ use tokio::sync::mpsc::Sender;
 use tokio::time::{MissedTickBehavior, interval_at};
 use tokio_util::sync::CancellationToken;
 
-use super::{Payload, Snapshotter};
+use super::{Parcel, Snapshotter};
 use crate::etcd::{Etcd, HistoryLost, Watch};
 use crate::format::{Kind, Name, delta};
 use crate::mvcc::Event;
@@ -19,7 +19,7 @@ const LAST_EVENTS: Duration = Duration::from_secs(5);
 
 struct Recorder<'a> {
     snapshotter: &'a Snapshotter,
-    outbox: Sender<Payload>,
+    outbox: Sender<Parcel>,
     /// The last revision that has gone to the outbox.
     flushed: i64,
     received: i64,
@@ -31,7 +31,7 @@ pub async fn record(
     snapshotter: &Snapshotter,
     etcd: &Etcd,
     after: i64,
-    outbox: Sender<Payload>,
+    outbox: Sender<Parcel>,
     stop: &CancellationToken,
 ) -> anyhow::Result<()> {
     // From one earlier, since a watch that starts just where history was compacted misses the deletions there.
@@ -53,17 +53,17 @@ impl Recorder<'_> {
         let period = self.snapshotter.settings.delta_period;
         let mut ticks = interval_at(tokio::time::Instant::now() + period, period);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut wanted = self.snapshotter.wanted.subscribe();
         loop {
             tokio::select! {
-                        events = watch.next() => self.add(&events?).await?,
-                        _ = ticks.tick() => {
-                // While the store is away, deltas grow to their limit instead.
-                if self.outbox.capacity() == self.outbox.max_capacity() {
-                    self.flush().await?;
-                }
+                events = watch.next() => self.add(&events?).await?,
+                _ = ticks.tick() => self.end_period().await?,
+                _ = wanted.changed() => {}
+                () = stop.cancelled() => break,
             }
-                        () = stop.cancelled() => break,
-                    }
+            if (self.flushed + 1..=self.received).contains(&*wanted.borrow()) {
+                self.flush().await?;
+            }
         }
         let newest =
             tokio::time::timeout(LAST_EVENTS, etcd.header()).await.context("etcd does not answer")??.revision;
@@ -74,6 +74,15 @@ impl Recorder<'_> {
                     .context("etcd's last events did not come")??,
             )
             .await?;
+        }
+        Ok(())
+    }
+
+    async fn end_period(&mut self) -> anyhow::Result<()> {
+        // While the store is away, deltas grow to their limit instead.
+        if self.outbox.capacity() == self.outbox.max_capacity() {
+            self.flush().await?;
+            self.outbox.send(Parcel::Mark(Timestamp::now())).await?;
         }
         Ok(())
     }
@@ -112,7 +121,7 @@ impl Recorder<'_> {
             codec: self.snapshotter.settings.codec(),
             is_final: false,
         };
-        self.outbox.send((name, writer.finish()?.into_file()?)).await?;
+        self.outbox.send(Parcel::Object((name, writer.finish()?.into_file()?))).await?;
         self.flushed = self.received;
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod chores;
 mod deltas;
+mod ledger;
 mod resume;
 mod settings;
 
@@ -10,9 +11,9 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail, ensure};
-use hub_core::{Backoff, Timestamp};
+use hub_core::{Backoff, Counters, Histograms, Meter, Timestamp};
 use parking_lot::Mutex;
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::{Notify, mpsc, watch};
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
@@ -20,8 +21,10 @@ use crate::chain;
 use crate::etcd::{Connection, Etcd, Header};
 use crate::files::buffered;
 use crate::format::{Codec, Kind, Name};
+use crate::metrics::{self, timed};
 use crate::payload::{self, Full, Scratch};
 use crate::store::{Store, Stored};
+pub use ledger::Ledger;
 use resume::Likeness;
 pub use settings::Settings;
 
@@ -35,8 +38,23 @@ const OUTBOX: usize = 64;
 /// With its hash, and not yet compressed.
 type Payload = (Name, File);
 
+/// What waits for the store.
+enum Parcel {
+    Object(Payload),
+    /// The objects before it have every change that had come by this time.
+    Mark(Timestamp),
+}
+
 pub struct Snapshotter {
-    store: Store,
+    pub store: Store,
+    pub ledger: watch::Sender<Ledger>,
+    /// A revision that someone wants stored without waiting for the period.
+    wanted: watch::Sender<i64>,
+    /// One full at a time, since each takes the database's size on disk.
+    turn: tokio::sync::Mutex<()>,
+    uploads: Histograms,
+    collected: Counters,
+    failures: Counters,
     connection: Connection,
     scratch: Scratch,
     settings: Settings,
@@ -61,6 +79,7 @@ impl Snapshotter {
         connection: Connection,
         scratch: Scratch,
         settings: Settings,
+        meter: &Meter,
     ) -> anyhow::Result<Self> {
         connection.members()?;
         scratch.file()?;
@@ -69,6 +88,12 @@ impl Snapshotter {
             connection,
             scratch,
             settings,
+            ledger: watch::Sender::default(),
+            wanted: watch::Sender::default(),
+            turn: tokio::sync::Mutex::default(),
+            uploads: meter.histograms(&metrics::UPLOADS)?,
+            collected: meter.counters(&metrics::COLLECTED)?,
+            failures: meter.counters(&metrics::FAILURES)?,
             own_full: Mutex::default(),
             store_fits: Notify::new(),
         })
@@ -76,6 +101,7 @@ impl Snapshotter {
 
     /// Takes one full. A final one is taken only once for a revision.
     pub async fn once(&self, is_final: bool) -> anyhow::Result<Stored> {
+        let _turn = self.turn.lock().await;
         let (etcd, header, all) = self.look().await?;
         if let Some(existing) =
             all.last().filter(|last| is_final && last.name.is_final && last.name.last == header.revision)
@@ -83,7 +109,36 @@ impl Snapshotter {
             return Ok(existing.clone());
         }
         let (name, file) = self.capture(&etcd, header).await?;
-        payload::upload(&self.store, Name { is_final, ..name }, file, &self.scratch).await
+        self.upload((Name { is_final, ..name }, file)).await
+    }
+
+    /// Has [`Self::run`] store all changes so far, and waits for that. None means that there were none.
+    pub async fn flush(&self) -> anyhow::Result<Option<Stored>> {
+        ensure!(self.settings.delta_period >= Duration::from_secs(1), "deltas are off");
+        let before = self.ledger.borrow().revision();
+        let revision = self.connection.open().await?.1.revision;
+        self.wanted.send_modify(|wanted| *wanted = revision.max(*wanted));
+        let mut ledger = self.ledger.subscribe();
+        let ledger =
+            ledger.wait_for(|ledger| ledger.revision() >= revision || ledger.delta_trouble.is_some()).await?;
+        ensure!(ledger.revision() >= revision, "{}", ledger.delta_trouble.as_deref().unwrap_or_default());
+        Ok(ledger.delta.clone().filter(|delta| delta.name.last > before))
+    }
+
+    async fn upload(&self, (name, file): Payload) -> anyhow::Result<Stored> {
+        let upload = payload::upload(&self.store, name, file, &self.scratch);
+        let stored = timed(&self.uploads, &[name.kind.word()], upload).await?;
+        self.ledger.send_modify(|ledger| ledger.stored(&stored));
+        Ok(stored)
+    }
+
+    fn complain(&self, about: Kind, what: &str, error: &anyhow::Error) {
+        tracing::warn!("{what}: {error:#}");
+        self.failures.add(&[], 1);
+        self.ledger.send_modify(|ledger| match about {
+            Kind::Full => ledger.full_trouble = Some(error.to_string()),
+            Kind::Delta => ledger.delta_trouble = Some(error.to_string()),
+        });
     }
 
     /// Goes on until `stop`, through any outage of etcd or of the store. Fails if the last changes are not stored.
@@ -94,7 +149,7 @@ impl Snapshotter {
                 let began = Instant::now();
                 match self.back_up(stop).await {
                     Err(error) if !stop.is_cancelled() => {
-                        tracing::warn!("backups have stopped, and are tried again: {error:#}")
+                        self.complain(Kind::Delta, "backups have stopped, and are tried again", &error)
                     }
                     ended => return ended.context("the last changes are not stored"),
                 }
@@ -107,7 +162,6 @@ impl Snapshotter {
         tokio::select! {
             ended = keep_backing_up => ended,
             never = self.keep_collecting() => never,
-            never = self.keep_defragmenting() => never,
         }
     }
 
@@ -123,6 +177,7 @@ impl Snapshotter {
                 self.store
             );
         }
+        self.ledger.send_modify(|ledger| ledger.listed(&all));
         self.store_fits.notify_one();
         Ok((etcd, header, all))
     }
@@ -138,6 +193,10 @@ impl Snapshotter {
         };
         // The watch runs while the full is uploaded, since etcd may drop its history sooner than that takes.
         let (outbox, waiting) = mpsc::channel(OUTBOX);
+        let first = new_full.map(Parcel::Object).into_iter().chain([Parcel::Mark(Timestamp::now())]);
+        for parcel in first {
+            outbox.send(parcel).await?;
+        }
         let record = async {
             if self.settings.delta_period < Duration::from_secs(1) {
                 stop.cancelled().await;
@@ -147,7 +206,7 @@ impl Snapshotter {
             deltas::record(self, &etcd, revision, outbox, stop).await
         };
         tokio::select! {
-            (recorded, sent) = async { tokio::join!(record, self.send(new_full, waiting, stop)) } => sent.and(recorded),
+            (recorded, sent) = async { tokio::join!(record, self.send(waiting, stop)) } => sent.and(recorded),
             never = self.keep_taking_fulls(last_full) => never,
         }
     }
@@ -155,25 +214,29 @@ impl Snapshotter {
     /// Stores each in turn. Only a stop makes it give up, since etcd may be gone and these the only copy.
     async fn send(
         &self,
-        mut first: Option<Payload>,
-        mut waiting: mpsc::Receiver<Payload>,
+        mut waiting: mpsc::Receiver<Parcel>,
         stop: &CancellationToken,
     ) -> anyhow::Result<()> {
-        loop {
-            let Some((name, file)) = (if first.is_some() { first.take() } else { waiting.recv().await })
-            else {
-                return Ok(());
+        while let Some(parcel) = waiting.recv().await {
+            let (name, file) = match parcel {
+                Parcel::Object(payload) => payload,
+                Parcel::Mark(time) => {
+                    self.ledger.send_modify(|ledger| {
+                        (ledger.complete_at, ledger.delta_trouble) = (Some(time), None)
+                    });
+                    continue;
+                }
             };
             let mut backoff = RETRY;
-            while let Err(error) = payload::upload(&self.store, name, file.try_clone()?, &self.scratch).await
-            {
+            while let Err(error) = self.upload((name, file.try_clone()?)).await {
                 if stop.is_cancelled() {
                     return Err(error);
                 }
-                tracing::warn!("an upload failed, and is tried again: {error:#}");
+                self.complain(Kind::Delta, "an upload failed, and is tried again", &error);
                 stop.run_until_cancelled(backoff.wait()).await;
             }
         }
+        Ok(())
     }
 
     async fn start(&self) -> anyhow::Result<Start> {

@@ -2,11 +2,10 @@ use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
 use clap::{ArgAction, Args, value_parser};
-use hub_core::parse_duration;
+use hub_core::{Schedule, parse_duration};
 
 use crate::format::Codec;
 use crate::retention::Retention;
-use crate::schedule::Schedule;
 
 #[derive(Args, Clone)]
 #[group(id = "timing")]
@@ -34,12 +33,6 @@ pub struct Settings {
     pub collection_period: Duration,
     #[command(flatten)]
     pub retention: Retention,
-    /// When to defragment the members
-    #[arg(long, default_value = "0 0 */3 * *", value_name = "SCHEDULE")]
-    pub defragmentation_schedule: Schedule,
-    /// How long one member may take to defragment
-    #[arg(long = "etcd-defrag-timeout", default_value = "15m", value_parser = parse_duration, value_name = "DURATION")]
-    pub defragmentation_timeout: Duration,
 }
 
 impl Settings {

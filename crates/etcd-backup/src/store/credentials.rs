@@ -22,12 +22,7 @@ pub struct Credentials {
 
 impl Credentials {
     pub fn read(settings: &Settings) -> anyhow::Result<Self> {
-        let name = match settings.provider {
-            Provider::Local => return Ok(Self::default()),
-            Provider::S3 => "AWS_APPLICATION_CREDENTIALS",
-            Provider::Abs => "AZURE_APPLICATION_CREDENTIALS",
-            Provider::Gcs => "GOOGLE_APPLICATION_CREDENTIALS",
-        };
+        let Some(name) = settings.provider.credentials_variable() else { return Ok(Self::default()) };
         let (variable, path) = settings.variable(name);
         let Some(origin) = settings.variable(&format!("{name}_JSON")).1.or(path).map(PathBuf::from) else {
             ensure!(

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::fmt;
 
+use serde_json::{Value, json};
+
 use crate::format::Name;
 
 /// Where backups are written, within the prefix.
@@ -23,6 +25,24 @@ pub struct Stored {
 impl fmt::Display for Stored {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}/{}", self.folder, self.file)
+    }
+}
+
+impl Stored {
+    /// With etcd-backup-restore's names for the fields.
+    pub fn record(&self) -> Value {
+        let Self { name, folder, file, size } = self;
+        json!({
+            "kind": name.kind.word(),
+            "startRevision": name.start,
+            "lastRevision": name.last,
+            "createdOn": name.created.to_string(),
+            "snapDir": folder.split_once('/').map_or("", |(_, legacy)| legacy),
+            "snapName": file,
+            "compressionSuffix": name.codec.suffix(),
+            "isFinal": name.is_final,
+            "size": size,
+        })
     }
 }
 

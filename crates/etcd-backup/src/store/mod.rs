@@ -24,7 +24,7 @@ use credentials::Credentials;
 pub use listing::listing_of;
 pub use listing::{CURRENT_LAYOUT, Listing, Stored};
 use settings::Provider;
-pub use settings::{Settings, SourceSettings};
+pub use settings::{OptionalSettings, Settings, SourceSettings};
 
 /// An upload holds one part in memory. With S3's 10,000 parts, that allows 78 GiB.
 const PART: u64 = 8 << 20;
@@ -44,10 +44,19 @@ impl fmt::Display for Store {
 
 impl Store {
     pub fn open(settings: Settings) -> anyhow::Result<Self> {
-        settings.container()?;
-        let store = Self { root: settings.root()?, settings, client: Mutex::default() };
+        let store = Self::unchecked(settings)?;
         store.client()?;
         Ok(store)
+    }
+
+    /// For an etcd's pod, which has to stay up while its credentials are bad.
+    pub fn unchecked(settings: Settings) -> anyhow::Result<Self> {
+        settings.container()?;
+        Ok(Self { root: settings.root()?, settings, client: Mutex::default() })
+    }
+
+    pub fn prefix(&self) -> &str {
+        self.root.as_ref()
     }
 
     /// Like [`Self::open`], but a Local store's folder is made if it is missing.

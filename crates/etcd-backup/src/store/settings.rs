@@ -2,34 +2,12 @@
 
 use std::ffi::OsString;
 use std::fmt;
-use std::str::FromStr;
 
 use anyhow::{Context, ensure};
 use clap::Args;
+pub use hub_core::etcd::Provider;
 use object_store::path::Path;
 use reqwest::Url;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Provider {
-    Local,
-    S3,
-    Abs,
-    Gcs,
-}
-
-impl FromStr for Provider {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        match name {
-            "Local" | "local" => Ok(Self::Local),
-            "S3" | "s3" | "aws" | "stackit" => Ok(Self::S3),
-            "ABS" | "abs" | "azure" => Ok(Self::Abs),
-            "GCS" | "gcs" | "gcp" => Ok(Self::Gcs),
-            _ => Err(format!("the provider {name:?} is not supported; there are S3, ABS, GCS and Local")),
-        }
-    }
-}
 
 #[derive(Args, Clone)]
 pub struct Settings {
@@ -51,6 +29,21 @@ pub struct Settings {
     /// What the names of its variables start with.
     #[arg(skip)]
     variables: &'static str,
+}
+
+#[derive(Args)]
+pub struct OptionalSettings {
+    /// There are no backups
+    #[arg(long, conflicts_with = "provider")]
+    no_store: bool,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+impl OptionalSettings {
+    pub fn given(self) -> Option<Settings> {
+        (!self.no_store).then_some(self.settings)
+    }
 }
 
 /// The same for the store that is copied from.
@@ -114,12 +107,7 @@ impl Settings {
 
 impl fmt::Display for Settings {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let provider = match self.provider {
-            Provider::Local => "Local",
-            Provider::S3 => "S3",
-            Provider::Abs => "ABS",
-            Provider::Gcs => "GCS",
-        };
+        let provider = self.provider;
         let path = format!("{}/{}", self.container().unwrap_or_default(), self.root().unwrap_or_default());
         write!(out, "the {provider} store {}", path.trim_end_matches('/'))
     }

@@ -66,6 +66,7 @@ fn list_fields(object: &Value, kind: &str, prefix: &str, listed: &mut Listed, ro
         );
         let mut meaning =
             field["description"].as_str().or(inner["description"].as_str()).unwrap_or_default().to_owned();
+        let meaning_is_elsewhere = meaning == "As in a pod.";
         let earlier = inner.get("properties").and_then(|properties| {
             let here = format!("`{path}` of {kind}");
             Some(listed.entry(properties.to_string()).or_insert(here.clone()).clone())
@@ -73,7 +74,8 @@ fn list_fields(object: &Value, kind: &str, prefix: &str, listed: &mut Listed, ro
         });
         meaning.extend(earlier.iter().map(|first| format!(" As {first}.")));
         rows.push([code(&path), type_.join(", "), meaning]);
-        if earlier.is_none() {
+        // Kubernetes' own manual has those.
+        if earlier.is_none() && !meaning_is_elsewhere {
             list_fields(inner, kind, &format!("{path}."), listed, rows);
         }
     }

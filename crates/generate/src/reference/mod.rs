@@ -65,6 +65,8 @@ fn metrics(programs: &[Described]) -> String {
     };
     let own = programs.iter().map(|described| (described.program.name, described.metrics));
     let sections = [("Every controller, and the agent", &SHARED_METRICS[..])].into_iter().chain(own);
+    let sections =
+        sections.chain([("An Etcd's pods, on the port of backup-restore", &etcd_backup::METRICS[..])]);
     let section = |(title, metrics): (&str, &[Metric])| {
         format!("## {title}\n\n{}\n", table(["Metric", "Type", "Labels", "Meaning"], metrics.iter().map(row)))
     };

@@ -6,6 +6,7 @@ pub mod addon;
 pub mod cluster;
 pub mod cluster_set;
 pub mod crds;
+pub mod etcd;
 pub mod legacy;
 pub mod placement;
 pub mod profile;

@@ -19,6 +19,15 @@ const METADATA_LIST: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
+/// What becomes of the objects that a deleted one owns.
+#[derive(Clone, Copy, Serialize)]
+pub enum Dependents {
+    Background,
+    /// They go first.
+    Foreground,
+    Orphan,
+}
+
 /// The objects of one kind on one API server.
 ///
 /// A write to an existing object takes the [`Meta`] that it was decided on, and fails if the object has
@@ -117,6 +126,15 @@ impl Collection {
 
     /// Reads all objects in `scope`, page by page.
     pub async fn list(&self, scope: &Scope) -> Result<Vec<Object>> {
+        self.list_pages(scope, scope.field_selector()).await
+    }
+
+    /// Like [`Self::list`], with this field selector in place of the scope's name.
+    pub async fn list_where(&self, scope: &Scope, fields: &str) -> Result<Vec<Object>> {
+        self.list_pages(scope, Some(fields.to_owned())).await
+    }
+
+    async fn list_pages(&self, scope: &Scope, fields: Option<String>) -> Result<Vec<Object>> {
         #[derive(Deserialize)]
         struct Page {
             metadata: ListMeta,
@@ -128,7 +146,7 @@ impl Collection {
             let mut path = format!("{}?limit=500", self.base(scope.namespace.as_deref())?);
             let query = [
                 ("labelSelector", scope.label_selector()),
-                ("fieldSelector", scope.field_selector()),
+                ("fieldSelector", fields.clone()),
                 ("continue", next),
             ];
             for (name, value) in query {
@@ -239,16 +257,31 @@ impl Collection {
 
     /// Deletes exactly the object that was seen. Returns it while finalizers hold it, and None once it is gone.
     pub async fn delete(&self, seen: &Meta) -> Result<Option<Object>> {
-        self.delete_if(&seen.key, json!({"uid": seen.uid, "resourceVersion": seen.resource_version})).await
+        self.delete_if(
+            &seen.key,
+            json!({"uid": seen.uid, "resourceVersion": seen.resource_version}),
+            Dependents::Background,
+        )
+        .await
     }
 
     /// Like [`Self::delete`], but whatever has changed in the object since.
     pub async fn delete_any_version(&self, seen: &Meta) -> Result<Option<Object>> {
-        self.delete_if(&seen.key, json!({"uid": seen.uid})).await
+        self.delete_with(seen, Dependents::Background).await
     }
 
-    async fn delete_if(&self, key: &Key, preconditions: Value) -> Result<Option<Object>> {
-        let options = json!({"preconditions": preconditions, "propagationPolicy": "Background"});
+    /// Like [`Self::delete_any_version`], with another fate for what the object owns.
+    pub async fn delete_with(&self, seen: &Meta, dependents: Dependents) -> Result<Option<Object>> {
+        self.delete_if(&seen.key, json!({"uid": seen.uid}), dependents).await
+    }
+
+    async fn delete_if(
+        &self,
+        key: &Key,
+        preconditions: Value,
+        dependents: Dependents,
+    ) -> Result<Option<Object>> {
+        let options = json!({"preconditions": preconditions, "propagationPolicy": dependents});
         match self.call(Method::DELETE, self.path(key)?, JSON, encode(&options)?).await {
             Ok(answer) => Ok(answer.is_deleting().then_some(answer)),
             Err(error) if names_missing_object(&error) => Ok(None),

@@ -23,8 +23,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tower::BoxError;
 
-pub use collection::Collection;
 pub(crate) use collection::twin_name;
+pub use collection::{Collection, Dependents};
 pub use discovery::{Catalog, Discovery, ServedKind};
 pub(crate) use limiter::Bucket;
 use limiter::Limiter;

@@ -42,7 +42,7 @@ pub(super) async fn serve(
     ready: Arc<Readiness>,
 ) -> anyhow::Result<()> {
     let synced = ready.clone();
-    let render = async move || match metrics.render(synced.passes(None)) {
+    let render = async move || match metrics.meter.render(synced.passes(None)) {
         Ok(text) => Ok(([(CONTENT_TYPE, prometheus::TEXT_FORMAT)], text)),
         Err(error) => Err((StatusCode::INTERNAL_SERVER_ERROR, error.to_string())),
     };

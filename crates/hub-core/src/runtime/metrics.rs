@@ -71,11 +71,20 @@ impl Metric {
         Self { name, kind: MetricKind::Counter, labels, help }
     }
 
+    pub const fn histogram(
+        name: &'static str,
+        bounds: &'static [f64],
+        labels: &'static [&'static str],
+        help: &'static str,
+    ) -> Self {
+        Self { name, kind: MetricKind::Histogram(bounds), labels, help }
+    }
+
     fn opts(&self) -> Opts {
         Opts::new(self.name, self.help)
     }
 
-    fn histogram(&self) -> prometheus::Result<HistogramVec> {
+    fn series(&self) -> prometheus::Result<HistogramVec> {
         let buckets = if let MetricKind::Histogram(bounds) = self.kind { bounds } else { &[] };
         HistogramVec::new(HistogramOpts::from(self.opts()).buckets(buckets.to_vec()), self.labels)
     }
@@ -100,11 +109,68 @@ impl Durations {
     }
 }
 
+/// The series of a counter.
+#[derive(Clone)]
+pub struct Counters(IntCounterVec);
+
+impl Counters {
+    pub fn add(&self, labels: &[&str], amount: u64) {
+        self.0.with_label_values(labels).inc_by(amount);
+    }
+}
+
+/// The series of a histogram.
+#[derive(Clone)]
+pub struct Histograms(HistogramVec);
+
+impl Histograms {
+    pub fn observe(&self, labels: &[&str], duration: Duration) {
+        self.0.with_label_values(labels).observe(duration.as_secs_f64());
+    }
+}
+
 type Survey = (Tally, Box<dyn Fn(&Tally) + Send>);
 
-pub(crate) struct Metrics {
+/// The metrics of one page.
+#[derive(Default)]
+pub struct Meter {
     registry: Registry,
     surveys: Mutex<Vec<Survey>>,
+}
+
+impl Meter {
+    /// A gauge that `count` works out at each scrape.
+    pub fn survey(&self, metric: &Metric, count: impl Fn(&Tally) + Send + 'static) -> anyhow::Result<()> {
+        let tally = Tally(add(&self.registry, GaugeVec::new(metric.opts(), metric.labels)?)?);
+        self.surveys.lock().push((tally, Box::new(count)));
+        Ok(())
+    }
+
+    pub fn counters(&self, metric: &Metric) -> anyhow::Result<Counters> {
+        Ok(Counters(add(&self.registry, IntCounterVec::new(metric.opts(), metric.labels)?)?))
+    }
+
+    pub fn histograms(&self, metric: &Metric) -> anyhow::Result<Histograms> {
+        Ok(Histograms(add(&self.registry, metric.series()?)?))
+    }
+
+    pub(crate) fn durations(&self, metric: &Metric, labels: &[&str]) -> anyhow::Result<Durations> {
+        Ok(Durations(self.histograms(metric)?.0.get_metric_with_label_values(labels)?))
+    }
+
+    /// Surveys are left out until the caches have synced, since a part of the fleet would pass for all of it.
+    pub fn render(&self, is_synced: bool) -> anyhow::Result<String> {
+        let surveys = self.surveys.lock();
+        for (tally, count) in surveys.iter().filter(|_| is_synced) {
+            tally.0.reset();
+            count(tally);
+        }
+        Ok(TextEncoder::new().encode_to_string(&self.registry.gather())?)
+    }
+}
+
+pub(crate) struct Metrics {
+    pub meter: Meter,
     pub reconciles: IntCounterVec,
     pub reconcile_errors: IntCounterVec,
     pub reconcile_seconds: HistogramVec,
@@ -124,34 +190,13 @@ impl Metrics {
         Ok(Self {
             reconciles: counter(reconciles)?,
             reconcile_errors: counter(errors)?,
-            reconcile_seconds: add(&registry, durations.histogram()?)?,
+            reconcile_seconds: add(&registry, durations.series()?)?,
             queue_depth: gauge(depth)?,
             api_requests: counter(requests)?,
             watch_errors: counter(watch_errors)?,
             leader: add(&registry, IntGauge::with_opts(leader.opts())?)?,
-            surveys: Mutex::default(),
-            registry,
+            meter: Meter { registry, surveys: Mutex::default() },
         })
-    }
-
-    pub fn survey(&self, metric: &Metric, count: impl Fn(&Tally) + Send + 'static) -> prometheus::Result<()> {
-        let tally = Tally(add(&self.registry, GaugeVec::new(metric.opts(), metric.labels)?)?);
-        self.surveys.lock().push((tally, Box::new(count)));
-        Ok(())
-    }
-
-    pub fn durations(&self, metric: &Metric, labels: &[&str]) -> prometheus::Result<Durations> {
-        add(&self.registry, metric.histogram()?)?.get_metric_with_label_values(labels).map(Durations)
-    }
-
-    /// Surveys are left out until the caches have synced, since a part of the fleet would pass for all of it.
-    pub fn render(&self, is_synced: bool) -> prometheus::Result<String> {
-        let surveys = self.surveys.lock();
-        for (tally, count) in surveys.iter().filter(|_| is_synced) {
-            tally.0.reset();
-            count(tally);
-        }
-        TextEncoder::new().encode_to_string(&self.registry.gather())
     }
 }
 
@@ -168,10 +213,10 @@ mod tests {
     fn a_survey_is_absent_until_synced_and_starts_from_nothing_each_time() {
         let metrics = Metrics::new().unwrap();
         let count = |tally: &Tally| (0..2).for_each(|_| tally.add(&["round"], 1.0));
-        metrics.survey(&Metric::gauge("things", &["shape"], "Things."), count).unwrap();
-        assert!(!metrics.render(false).unwrap().contains("things"));
+        metrics.meter.survey(&Metric::gauge("things", &["shape"], "Things."), count).unwrap();
+        assert!(!metrics.meter.render(false).unwrap().contains("things"));
         for _ in 0..2 {
-            assert!(metrics.render(true).unwrap().contains("things{shape=\"round\"} 2\n"));
+            assert!(metrics.meter.render(true).unwrap().contains("things{shape=\"round\"} 2\n"));
         }
     }
 }

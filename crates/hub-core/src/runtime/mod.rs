@@ -25,7 +25,9 @@ pub use launch::{Program, StartOver, launch, own_program, stop_on_signal};
 use leader::Election;
 pub(crate) use leader::Fence;
 pub(crate) use metrics::Metrics;
-pub use metrics::{Durations, Metric, MetricKind, ROLLOUT_DURATION, SHARED_METRICS, Tally};
+pub use metrics::{
+    Counters, Durations, Histograms, Meter, Metric, MetricKind, ROLLOUT_DURATION, SHARED_METRICS, Tally,
+};
 pub use options::{DEFAULT_NAMESPACE, NoFlags, Options, parse_duration};
 use queue::Controller;
 pub use queue::{Next, Queue, Reconciler};
@@ -76,7 +78,7 @@ impl Runtime {
             let leases = Client::new(config.clone(), program)?.of::<Lease>();
             let election = Election::new(
                 leases,
-                Key::within(&options.namespace, program),
+                Key::within(&options.namespace, options.leader_election_id.as_deref().unwrap_or(program)),
                 options.leader_identity.clone(),
             );
             (election.fence(), Leadership::Standby(Box::new(election)))
@@ -144,9 +146,21 @@ impl Runtime {
         subjects: &Cache<R>,
         reconciler: Arc<impl Reconciler>,
     ) {
+        self.control_with(self.options.workers, queue, subjects, reconciler);
+    }
+
+    /// Like [`Self::control`], with this many workers in place of `--workers`.
+    pub fn control_with<R: Record>(
+        &mut self,
+        workers: u16,
+        queue: Queue,
+        subjects: &Cache<R>,
+        reconciler: Arc<impl Reconciler>,
+    ) {
         let (listed, told, events) = (subjects.clone(), subjects.clone(), self.events.clone());
         self.controllers.push(Controller {
             queue,
+            workers: workers.into(),
             reconcile: Box::new(move |key| {
                 let reconciler = reconciler.clone();
                 async move { reconciler.reconcile(&key).await }.boxed()
@@ -163,12 +177,16 @@ impl Runtime {
 
     /// A gauge that `count` works out from the caches at each scrape, also on a standby.
     pub fn survey(&self, metric: &Metric, count: impl Fn(&Tally) + Send + 'static) -> anyhow::Result<()> {
-        Ok(self.rules.metrics.survey(metric, count)?)
+        self.meter().survey(metric, count)
     }
 
     /// The series of a histogram that has these label values.
     pub fn durations(&self, metric: &Metric, labels: &[&str]) -> anyhow::Result<Durations> {
-        Ok(self.rules.metrics.durations(metric, labels)?)
+        self.meter().durations(metric, labels)
+    }
+
+    pub fn meter(&self) -> &Meter {
+        &self.rules.metrics.meter
     }
 
     /// Runs `chore` beside the reconcilers. If it fails, the process exits.
@@ -238,12 +256,9 @@ impl Runtime {
         chores: &mut JoinSet<anyhow::Result<()>>,
         stop: &CancellationToken,
     ) -> anyhow::Result<()> {
-        let (workers, resync) = (self.options.workers.into(), self.options.resync_period);
-        let controllers: JoinSet<()> = self
-            .controllers
-            .drain(..)
-            .map(|controller| controller.run(workers, resync, stop.clone()))
-            .collect();
+        let resync = self.options.resync_period;
+        let controllers: JoinSet<()> =
+            self.controllers.drain(..).map(|controller| controller.run(resync, stop.clone())).collect();
         chores.extend(self.chores.drain(..));
         let lost = async {
             match &mut self.leadership {

@@ -23,6 +23,7 @@ pub struct Options {
     /// Write only while holding a Lease, so that several replicas can run
     #[arg(
         long,
+        alias = "enable-leader-election",
         env = "FLEETHUB_LEADER_ELECT",
         action = ArgAction::Set,
         value_parser = BoolishValueParser::new(),
@@ -36,8 +37,14 @@ pub struct Options {
     /// processes may share one. Without it, a random one
     #[arg(long, env = "FLEETHUB_LEADER_IDENTITY", value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     pub leader_identity: Option<String>,
+    /// The name of that Lease. Without it, the program's, which is the only one that the charts give the right to
+    #[arg(long, env = "FLEETHUB_LEADER_ELECTION_ID", value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    pub leader_election_id: Option<String>,
+    /// The kind of that lock
+    #[arg(long, env = "FLEETHUB_LEADER_ELECTION_RESOURCE_LOCK", default_value = "leases", value_parser = ["leases"], value_name = "KIND")]
+    pub leader_election_resource_lock: String,
     /// Where to serve /metrics, /healthz and /readyz. `:PORT` means every IPv4 address, and port 0 a free one
-    #[arg(long, env = "FLEETHUB_METRICS_BIND_ADDRESS", default_value = "127.0.0.1:0", value_parser = parse_address)]
+    #[arg(long, alias = "metrics-addr", env = "FLEETHUB_METRICS_BIND_ADDRESS", default_value = "127.0.0.1:0", value_parser = parse_address)]
     pub metrics_bind_address: SocketAddr,
     /// The form of log lines, which go to standard error
     #[arg(long, env = "FLEETHUB_LOG_FORMAT", default_value = "text")]

@@ -119,6 +119,7 @@ pub(super) type TellUser = Box<dyn Fn(&Key, &Refusal) + Send + Sync>;
 /// A queue with all that it takes to drain it.
 pub(super) struct Controller {
     pub queue: Queue,
+    pub workers: usize,
     pub reconcile: Reconcile,
     pub all_keys: Box<dyn Fn() -> Vec<Key> + Send + Sync>,
     pub tell_user: TellUser,
@@ -127,8 +128,8 @@ pub(super) struct Controller {
 
 impl Controller {
     /// Runs reconciles until `stop`, then lets those under way finish.
-    pub async fn run(self, workers: usize, resync: Duration, stop: CancellationToken) {
-        let controller = Arc::new(self);
+    pub async fn run(self, resync: Duration, stop: CancellationToken) {
+        let (workers, controller) = (self.workers, Arc::new(self));
         let queue = &controller.queue;
         queue.0.started.store(true, Ordering::Relaxed);
         let mut running = JoinSet::new();

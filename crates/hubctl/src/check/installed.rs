@@ -43,8 +43,7 @@ pub async fn crds(hub: &Hub) -> anyhow::Result<Finding> {
         Discovery::new(&hub.client).await?.catalog(),
     );
     let (wanted, mut missing, mut other_versions) = (crds::hub(), Vec::new(), BTreeSet::new());
-    // That one is optional, and may be another project's.
-    let wanted: Vec<_> = wanted.iter().filter(|crd| crd.spec.names.kind != "ClusterProfile").collect();
+    let wanted: Vec<_> = wanted.iter().filter(|crd| !crds::is_optional(crd)).collect();
     for crd in &wanted {
         let name = crd.metadata.name.as_deref().unwrap_or_default();
         match live.get(&Key::named(name)).await?.filter(|stored| !stored.is_deleting()) {

@@ -5,6 +5,6 @@ mod server;
 mod stores;
 
 pub use lab::{Lab, upstream_program};
-pub(crate) use server::arguments;
 pub use server::{Etcd, delete, put};
+pub(crate) use server::{arguments, http_client};
 pub use stores::Emulator;

@@ -49,6 +49,11 @@ pub trait Edit: Sized {
         self.edit(&[], drop_null_enums)
     }
 
+    /// Keeps Kubernetes' own descriptions out of a field that has one of its types.
+    fn opaque(self, path: &[&str]) -> Self {
+        self.edit(path, drop_inner_descriptions)
+    }
+
     /// Refuses a malformed label selector anywhere in the spec.
     fn checking_selectors(self) -> Self {
         self.edit(&["spec"], check_selectors)
@@ -106,6 +111,15 @@ fn add_rule(schema: &mut Schema, rule: &str, message: &str) {
     let rule =
         ValidationRule { rule: rule.to_owned(), message: Some(message.to_owned()), ..Default::default() };
     schema.x_kubernetes_validations.get_or_insert_default().push(rule);
+}
+
+fn drop_inner_descriptions(schema: &mut Schema) {
+    let drop_all = |inner: &mut Schema| {
+        inner.description = None;
+        drop_inner_descriptions(inner);
+    };
+    field(schema, "[]").into_iter().for_each(drop_all);
+    schema.properties.iter_mut().flatten().for_each(|(_, inner)| drop_all(inner));
 }
 
 fn drop_null_enums(schema: &mut Schema) {

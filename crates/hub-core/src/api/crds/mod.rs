@@ -1,6 +1,7 @@
 //! The CustomResourceDefinitions: the one source of `crds/` and of what `hubctl init` installs.
 
 mod edit;
+mod etcd;
 mod placement;
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition as Crd;
@@ -20,8 +21,10 @@ pub use crate::installation::PART_OF_LABEL;
 
 /// The CRDs of a hub.
 pub fn hub() -> Vec<Crd> {
-    let mut profile = ClusterProfile::crd();
-    profile.metadata.labels = Some([(PART_OF_LABEL.to_owned(), PROJECT.to_owned())].into());
+    let optional = etcd::all().into_iter().chain([ClusterProfile::crd()]).map(|mut crd| {
+        crd.metadata.labels = Some([(PART_OF_LABEL.to_owned(), PROJECT.to_owned())].into());
+        crd
+    });
     let membership = [
         ManagedCluster::crd().spec_defaults_to(json!({})).rule(
             &[],
@@ -36,9 +39,19 @@ pub fn hub() -> Vec<Crd> {
             "a binding has the name of the set in spec.clusterSet",
         ),
         ManagedClusterAddOn::crd().also_at(&["v1beta1"]),
-        profile,
     ];
-    membership.into_iter().chain(placement::all()).map(Edit::dropping_null_enums).map(stamped).collect()
+    membership
+        .into_iter()
+        .chain(placement::all())
+        .chain(optional)
+        .map(Edit::dropping_null_enums)
+        .map(stamped)
+        .collect()
+}
+
+/// Whether a hub works without it. Another project may have installed such a CRD, and only ours has [`PART_OF_LABEL`].
+pub fn is_optional(crd: &Crd) -> bool {
+    crd.metadata.labels.as_ref().is_some_and(|labels| labels.contains_key(PART_OF_LABEL))
 }
 
 /// The CRDs of a member.

@@ -6,7 +6,8 @@ use std::time::Duration;
 use chrono::DateTime;
 use croner::Cron;
 use croner::parser::{CronParser, Seconds, Year};
-use hub_core::{Timestamp, parse_duration};
+
+use crate::{Timestamp, parse_duration};
 
 /// The wall clock can be set while a timer runs.
 const LONGEST_SLEEP: Duration = Duration::from_secs(60);

@@ -1,0 +1,1 @@
+{{ include "fleethub.controller" (dict "root" . "args" (list (include "fleethub.backupImage" .))) }}

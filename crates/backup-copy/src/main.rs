@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    hub_core::launch(backup_copy::PROGRAM, backup_copy::setup)
+}

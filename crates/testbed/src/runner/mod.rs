@@ -1,0 +1,191 @@
+//! Runs pods as local processes, each container under bubblewrap with only its image's programs and its own mounts.
+//!
+//! It differs from a kubelet in these ways:
+//! - All pods share the machine's network. Each has a loopback address, which FLEETHUB_BIND_ADDRESS tells it to bind,
+//!   and to which its host aliases lead. Pods of headless Services resolve, and a Service's own name does not.
+//! - An image is known by its name alone: `etcd` or `hub-etcd-backup`. A pod with another stays Pending.
+//! - Every container runs as the pod's user, and no resource is limited.
+//! - Secrets and ConfigMaps are written when a container starts. Probes and restarts come without their delays.
+
+mod container;
+mod lifecycle;
+mod volumes;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs;
+use std::net::Ipv4Addr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use hub_core::{Cache, Client, Key, Object, Record, Refusal, Scope};
+use k8s_openapi::api::core::v1::Pod;
+use parking_lot::Mutex;
+use tokio::task::JoinSet;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::{ControlPlane, Sandbox, process, until};
+
+const TICK: Duration = Duration::from_millis(100);
+/// Names are listed ahead of their pods, since Go keeps what it has read of the hosts file for some seconds.
+const ORDINALS_LISTED: u16 = 5;
+
+pub struct PodRunner {
+    node: Arc<Node>,
+    _task: AbortOnDropHandle<()>,
+}
+
+#[derive(PartialEq)]
+struct Manifest(Pod);
+
+impl Record for Manifest {
+    fn read(object: &Object) -> Result<Self, Refusal> {
+        object.parse().map(Self)
+    }
+}
+
+struct Node {
+    client: Client,
+    api_server: reqwest::Url,
+    pods: Cache<Manifest>,
+    sandbox: Arc<Sandbox>,
+    /// The second byte of its pods' addresses, so that several runners can share the usual ports.
+    subnet: u8,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    addresses: HashMap<Key, Ipv4Addr>,
+    host_names: BTreeMap<String, Ipv4Addr>,
+    /// Each pod's hosts file, with the lines that only it has.
+    hosts_files: HashMap<PathBuf, String>,
+    powered_off: HashSet<Key>,
+    /// By pod and container: the id of its bubblewrap.
+    running: HashMap<(Key, String), u32>,
+}
+
+impl PodRunner {
+    pub fn start(plane: &ControlPlane) -> anyhow::Result<Self> {
+        let client = plane.objects.client.clone();
+        let node = Arc::new(Node {
+            pods: Cache::new(client.of::<Pod>(), Scope::default()),
+            api_server: plane.url().parse()?,
+            sandbox: plane.sandbox().clone(),
+            subnet: fastrand::u8(1..255),
+            state: Mutex::default(),
+            client,
+        });
+        Ok(Self { _task: AbortOnDropHandle::new(tokio::spawn(node.clone().run())), node })
+    }
+
+    /// It is the same for every pod of this name.
+    pub fn address(&self, pod: &Key) -> Ipv4Addr {
+        self.node.address(pod)
+    }
+
+    /// Kills the pod's containers, as a loss of power does. No pod of this name starts until [`Self::power_on`].
+    pub async fn power_off(&self, pod: &Key) -> anyhow::Result<()> {
+        self.node.state.lock().powered_off.insert(pod.clone());
+        until("the containers are killed", async || {
+            Ok(self.node.state.lock().running.keys().all(|(of, _)| of != pod))
+        })
+        .await
+    }
+
+    pub fn power_on(&self, pod: &Key) {
+        self.node.state.lock().powered_off.remove(pod);
+    }
+
+    /// The folder that stands in for this claim's volume.
+    pub async fn volume(&self, claim: &Key) -> anyhow::Result<PathBuf> {
+        self.node.claimed_folder(claim).await
+    }
+
+    /// The folder that stands in for this path on the node.
+    pub fn host_path(&self, path: &str) -> PathBuf {
+        self.node.host_path(path)
+    }
+
+    /// What this container has logged, in every pod of this name.
+    pub fn log(&self, pod: &Key, container: &str) -> String {
+        let file = self.node.sandbox.path(&format!("{}.log", log_name(pod, container)));
+        String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned()
+    }
+
+    pub fn log_tails(&self, namespace: &str) -> String {
+        self.node.sandbox.tails_of(&[&format!("pod-{namespace}.")])
+    }
+
+    /// The most memory that the container's first process had resident since the last call, in KiB.
+    pub fn take_peak_memory(&self, pod: &Key, container: &str) -> anyhow::Result<u64> {
+        let outer = self.node.state.lock().running.get(&(pod.clone(), container.to_owned())).copied();
+        process::take_peak_memory(
+            outer.and_then(container::first_process).context("the container does not run")?,
+        )
+    }
+}
+
+fn log_name(pod: &Key, container: &str) -> String {
+    format!("pod-{}.{container}", pod.to_string().replace('/', "."))
+}
+
+impl Node {
+    async fn run(self: Arc<Self>) {
+        let (mut tasks, mut seen) = (JoinSet::new(), HashSet::new());
+        tasks.spawn(self.pods.clone().run());
+        loop {
+            for cached in self.pods.all() {
+                if let Ok(Manifest(pod)) = cached.record()
+                    && seen.insert(cached.meta.uid.clone())
+                    && container::has_known_images(pod)
+                {
+                    tasks.spawn(lifecycle::run(self.clone(), cached.meta.clone(), pod.clone()));
+                }
+            }
+            tokio::time::sleep(TICK).await;
+        }
+    }
+
+    fn address(&self, pod: &Key) -> Ipv4Addr {
+        let mut state = self.state.lock();
+        let [.., high, low] = (state.addresses.len() + 257).to_be_bytes();
+        *state.addresses.entry(pod.clone()).or_insert(Ipv4Addr::new(127, self.subnet, high, low))
+    }
+
+    fn host_path(&self, path: &str) -> PathBuf {
+        self.sandbox.path("node").join(path.trim_start_matches('/'))
+    }
+
+    /// Writes `file`, and tells every other pod of this one and its siblings.
+    fn publish_names(&self, key: &Key, pod: &Pod, file: PathBuf) -> anyhow::Result<()> {
+        let (spec, mut names) = (pod.spec.clone().unwrap_or_default(), Vec::new());
+        if let (Some(service), Some((set, _))) = (&spec.subdomain, key.name.rsplit_once('-')) {
+            for sibling in (0..ORDINALS_LISTED).map(|ordinal| key.sibling(&format!("{set}-{ordinal}"))) {
+                names.push((
+                    format!(
+                        "{}.{service}.{}.svc",
+                        sibling.name,
+                        key.namespace.as_deref().unwrap_or_default()
+                    ),
+                    self.address(&sibling),
+                ));
+            }
+        }
+        let aliases =
+            spec.host_aliases.into_iter().flatten().flat_map(|alias| alias.hostnames.unwrap_or_default());
+        let own: String = aliases.map(|alias| format!("{} {alias}\n", self.address(key))).collect();
+        let mut state = self.state.lock();
+        state.host_names.extend(names);
+        state.hosts_files.insert(file.clone(), own);
+        let shared: String =
+            state.host_names.iter().map(|(name, address)| format!("{address} {name}\n")).collect();
+        for (path, own) in &state.hosts_files {
+            // In place and only ever longer, since it is mounted and being read.
+            let file = fs::File::options().create(true).write(true).truncate(false).open(path)?;
+            std::io::Write::write_all(&mut &file, format!("127.0.0.1 localhost\n{own}{shared}").as_bytes())?;
+        }
+        Ok(())
+    }
+}
