@@ -9,8 +9,10 @@ use k8s_openapi::api::apps::v1::{StatefulSet, StatefulSetStatus};
 use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
 
+use crate::render;
+
 /// Ours, and the name that older versions of etcd-druid give it.
-const PEER_AUTHORITY_VOLUMES: [&str; 2] = [crate::render::PEER_AUTHORITY_VOLUME, "peer-url-ca-etcd"];
+const PEER_AUTHORITY_VOLUMES: [&str; 2] = [render::PEER_AUTHORITY_VOLUME, "peer-url-ca-etcd"];
 
 /// A StatefulSet.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -65,6 +67,8 @@ pub struct Sight {
     pub set: Option<Set>,
     pub pods: BTreeMap<u16, PodState>,
     pub leases: BTreeMap<u16, Report>,
+    /// Whether a pod is still one of etcd-druid's.
+    pub has_foreign_pod: bool,
     /// One more than the highest ordinal that has a claim.
     pub claims: u16,
 }
@@ -85,6 +89,8 @@ impl Sight {
                 client.of::<Pod>().get(&etcd.sibling(&etcd::pod_name(&etcd.name, ordinal))).await?
             {
                 sight.pods.insert(ordinal, PodState::of(&pod)?);
+                let volumes = pod.parse::<Pod>()?.spec.and_then(|spec| spec.volumes).unwrap_or_default();
+                sight.has_foreign_pod |= volumes.iter().all(|volume| volume.name != render::PROGRAMS_VOLUME);
                 pods.push(pod);
             }
             if let Some(lease) = client.of::<Lease>().get(&lease).await? {
@@ -109,7 +115,7 @@ impl Sight {
 
 /// The members' claims. Their labels depend on who made them, so they are found by name.
 pub async fn claims(client: &Client, etcd: &Key, cluster: &Cluster) -> Result<BTreeMap<u16, Meta>> {
-    let prefix = format!("{}-{}-", crate::render::claim_template(&etcd.name, &cluster.spec), etcd.name);
+    let prefix = format!("{}-{}-", render::claim_template(&etcd.name, &cluster.spec), etcd.name);
     let scope = Scope::namespace(etcd.namespace.as_deref().unwrap_or_default());
     let all = client.of::<PersistentVolumeClaim>().metadata_only().list(&scope).await?;
     let of_member =

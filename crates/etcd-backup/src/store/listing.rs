@@ -36,7 +36,7 @@ impl Stored {
             "kind": name.kind.word(),
             "startRevision": name.start,
             "lastRevision": name.last,
-            "createdOn": name.created.to_string(),
+            "createdOn": format!("{:.0}", name.created),
             "snapDir": folder.split_once('/').map_or("", |(_, legacy)| legacy),
             "snapName": file,
             "compressionSuffix": name.codec.suffix(),

@@ -130,8 +130,9 @@ impl Planner<'_> {
         let awaits = match behind.first() {
             _ if known >= spec.replicas || (known == 0 && (!is_own || spec.replicas == 1)) => None,
             _ if is_own && known <= 1 && !self.sight.is_ready(0) => Some(self.start_of(0)),
-            _ if self.sight.set.is_none() || changes_tls => {
-                Some("the members to run as they are, before more are added".to_owned())
+            // One of etcd-druid's may be registered as localhost, where no new member would find it.
+            _ if self.sight.set.is_none() || changes_tls || self.sight.has_foreign_pod => {
+                Some("the present members to be replaced, before more are added".to_owned())
             }
             Some(ordinal) => Some(format!("{} to take up the setting of peer TLS", self.member(*ordinal))),
             None if self.sight.claims > known && stopped.incarnation == 0 => {

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use crate::children::{Child, Kind};
 use crate::flags::PodFlags;
 use crate::formation::Shape;
-pub use pods::{PEER_AUTHORITY_VOLUME, WRAPPER_IMAGE};
+pub use pods::{PEER_AUTHORITY_VOLUME, PROGRAMS_VOLUME, WRAPPER_IMAGE};
 
 pub struct Blueprint<'a> {
     pub key: &'a Key,

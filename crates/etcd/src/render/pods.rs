@@ -13,6 +13,7 @@ use crate::children::Kind;
 use crate::custodian::VERIFICATION_DEADLINE;
 
 pub const PEER_AUTHORITY_VOLUME: &str = "etcd-peer-ca";
+pub const PROGRAMS_VOLUME: &str = "programs";
 /// It has no etcd program.
 pub const WRAPPER_IMAGE: &str = "etcd-wrapper";
 const WEB_TLS: &str = "/var/etcdbr/ssl";
@@ -93,7 +94,7 @@ impl Blueprint<'_> {
 
     /// An init container brings our program along. The volumes of `others` are added too.
     fn pod_in_etcds_image(&self, name: &str, parts: Parts, resources: Value, others: &[&Parts]) -> Value {
-        let with_programs = |parts: Parts| parts.mount("programs", PROGRAMS, json!({"emptyDir": {}}));
+        let with_programs = |parts: Parts| parts.mount(PROGRAMS_VOLUME, PROGRAMS, json!({"emptyDir": {}}));
         let parts =
             with_programs(parts).variable("SSL_CERT_FILE", &format!("{PROGRAMS}/ca-certificates.crt"));
         let (spec, ours) = (self.spec(), self.flags.backup.of(self.spec()));

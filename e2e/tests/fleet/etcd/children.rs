@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use testbed::{condition, until};
+use testbed::condition;
 
 use super::tenant::Tenant;
-use super::{ETCD, Host, run};
+use super::{ETCD, run};
 use crate::manifests::config_map;
 use crate::world::{assert_mentions, refusal};
 
@@ -24,7 +24,7 @@ const CHILDREN: [(&str, &str); 11] = [
     ("StatefulSet", "e"),
 ];
 
-fn inert(tenant: &Tenant, replicas: u16) -> Value {
+pub fn inert(tenant: &Tenant, replicas: u16) -> Value {
     let mut manifest = tenant.manifest("e", replicas, tenant.store("e"));
     manifest["spec"]["etcd"]["image"] = json!("inert");
     manifest
@@ -34,7 +34,7 @@ async fn annotate(tenant: &Tenant<'_>, key: &str, value: Value) -> Result<()> {
     tenant.hub.patch(ETCD, &tenant.path("e"), json!({"metadata": {"annotations": {key: value}}})).await
 }
 
-async fn pod_spec(tenant: &Tenant<'_>) -> Result<Value> {
+pub async fn pod_spec(tenant: &Tenant<'_>) -> Result<Value> {
     Ok(tenant.hub.get("StatefulSet", &tenant.path("e")).await?["spec"]["template"]["spec"].take())
 }
 
@@ -242,46 +242,4 @@ fn a_spec_that_cannot_work_is_refused_when_it_is_written() -> Result<()> {
         assert_eq!(tenant.hub.get("StatefulSet", &tenant.path("e")).await?["spec"]["replicas"], 1);
         Ok(())
     })
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn auto_reconcile_needs_no_annotation_and_a_restart_writes_nothing() -> Result<()> {
-    let mut host = Host::start(json!({"autoReconcile": true})).await?;
-    let tenant = Tenant::new(&host, "auto").await?;
-    let example = std::fs::read_to_string(testbed::repository().join("examples/etcd.yaml"))?;
-    let mut manifest: Value = serde_saphyr::from_str(&example)?;
-    (manifest["metadata"], manifest["spec"]["replicas"]) =
-        (json!({"namespace": "auto", "name": "e"}), json!(0));
-    tenant.hub.apply(&manifest).await?;
-    tenant.applied("e").await?;
-    tenant.hub.patch(ETCD, &tenant.path("e"), json!({"spec": {"runAsRoot": true}})).await?;
-    tenant.applied("e").await?;
-    tenant.hub.delete("StatefulSet", &tenant.path("e")).await?;
-    until("it is back", async || Ok(pod_spec(&tenant).await?["securityContext"]["runAsUser"] == 0)).await?;
-    tenant
-        .wait_for("e", |etcd| {
-            etcd["status"]["ready"] == true && etcd["status"]["lastOperation"]["state"] == "Succeeded"
-        })
-        .await?;
-
-    let fleet = &mut host.world.fleet;
-    fleet.settle().await?;
-    let before = fleet.hub.writes()?.len();
-    // As a Deployment of an older etcd-druid spells them.
-    let flags = [
-        "--ignore-operation-annotation=true",
-        "--enable-leader-election=true",
-        "--leader-election-resource-lock=leases",
-        "--disable-lease-cache",
-        "--feature-gates=UseEtcdWrapper=true",
-    ];
-    fleet.start_controller("etcd", &flags)?;
-    let looks = |name: &str| {
-        fleet.controllers["etcd"].metric(&format!(r#"fleethub_reconciles_total{{controller="{name}"}}"#))
-    };
-    until("it has looked again", async || Ok(looks("etcd")? >= 1.0 && looks("etcd-custodian")? >= 2.0))
-        .await?;
-    let written = fleet.hub.writes()?.split_off(before);
-    assert!(written.is_empty(), "{written:?}");
-    Ok(())
 }

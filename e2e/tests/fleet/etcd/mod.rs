@@ -4,6 +4,7 @@ mod children;
 mod jobs;
 mod lone;
 mod members;
+mod restarts;
 mod story;
 mod takeover;
 mod tenant;

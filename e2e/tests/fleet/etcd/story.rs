@@ -17,7 +17,9 @@ const ALL: [&str; 3] = ["main-0", "main-1", "main-2"];
 #[cfg_attr(not(bubblewrap), ignore = "needs bubblewrap")]
 fn a_cluster_keeps_its_data_through_growth_failures_hibernation_compaction_and_a_move() -> Result<()> {
     run("story", async |tenant| {
-        tenant.hub.apply(&tenant.manifest("main", 1, tenant.store("main"))).await?;
+        let mut manifest = tenant.manifest("main", 1, tenant.store("main"));
+        manifest["spec"]["etcd"]["defragmentationSchedule"] = json!("* * * * *");
+        tenant.hub.apply(&manifest).await?;
         tenant.whole("main").await?;
         let state = tenant.write("main-0", "alone").await?;
         tenant.change("main", json!({"replicas": 3})).await?;
@@ -29,13 +31,27 @@ fn a_cluster_keeps_its_data_through_growth_failures_hibernation_compaction_and_a
         lose_quorum(tenant).await?;
         hibernate(tenant).await?;
         let state = compact(tenant).await?;
+        until("a leader has defragmented the others and then itself", async || {
+            Ok(ALL.iter().any(|pod| has_defragmented_all(tenant, pod)))
+        })
+        .await?;
         move_to_another_store(tenant, &state).await
     })
+}
+
+fn has_defragmented_all(tenant: &Tenant, pod: &str) -> bool {
+    let log = tenant.runner.log(&tenant.key(pod), "backup-restore");
+    let members = Vec::from_iter(
+        log.lines().filter_map(|line| Some(line.split_once("defragmented member=")?.1.trim_matches('"'))),
+    );
+    members.windows(3).any(|round| round[2] == pod && ALL.iter().all(|member| round.contains(member)))
 }
 
 async fn lose_the_leader(tenant: &Tenant<'_>) -> Result<()> {
     let leader = tenant.leader("main").await?;
     tenant.power_off(&leader).await?;
+    // Nobody leads when it is asked for.
+    assert_mentions(tenant.hubctl(&["snapshot", "main", "--timeout=2m"]).await?.ok()?, "Full-");
     let state = tenant.write(if leader == ALL[0] { ALL[1] } else { ALL[0] }, "leaderless").await?;
     tenant.backed_up("main", state.0).await?;
     let is_missed = |etcd: &Value| {
