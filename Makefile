@@ -1,7 +1,7 @@
 .PHONY: build tools demo test lint bench generate image dist
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
-# Each subchart with a Deployment is a program and an image.
+# Each subchart with a Deployment is a program and an image. So is hub-etcd-backup, which is linked apart.
 PROGRAMS := hub-agent $(patsubst charts/fleethub/charts/%/templates/controller.yaml,hub-%,$(wildcard charts/fleethub/charts/*/templates/controller.yaml))
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 ENGINE ?= docker
@@ -46,7 +46,7 @@ generate:
 
 # PUSH=1 also pushes them. ENGINE can be podman.
 image:
-	set -e; for program in $(PROGRAMS); do \
+	set -e; for program in $(PROGRAMS) hub-etcd-backup; do \
 		image="$(REGISTRY)/fleethub/$$program:$(TAG)"; \
 		$(ENGINE) build --build-arg "PROGRAM=$$program" --tag "$$image" .; \
 		$(if $(filter-out 0,$(PUSH)),$(ENGINE) push "$$image";) \

@@ -132,3 +132,61 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "Staged runs that are stuck: 1."}
+  - name: an etcd with every trouble, beside one that is well
+    interval: 1m
+    input_series:
+      - {series: 'fleethub_etcd_condition{etcd_namespace="shop", etcd="main", condition="Ready", status="False"}', values: 1x70}
+      - {series: 'fleethub_etcd_condition{etcd_namespace="shop", etcd="main", condition="ClusterIDMismatch", status="True"}', values: 1x70}
+      - {series: 'fleethub_etcd_condition{etcd_namespace="shop", etcd="main", condition="AllMembersReady", status="Unknown"}', values: 1x70}
+      - {series: 'fleethub_etcd_condition{etcd_namespace="shop", etcd="main", condition="BackupReady", status="False"}', values: 1x70}
+      - {series: 'fleethub_etcd_condition{etcd_namespace="shop", etcd="main", condition="BackupVerified", status="False"}', values: 1x70}
+      - {series: 'fleethub_etcd_operation_unfinished{etcd_namespace="shop", etcd="main"}', values: 1x70}
+      - {series: 'etcddruid_compaction_jobs_total{etcd_namespace="shop", succeeded="false"}', values: 0+1x70}
+      - {series: 'fleethub_etcd_condition{etcd_namespace="shop", etcd="well", condition="Ready", status="True"}', values: 1x70}
+      - {series: 'fleethub_etcd_condition{etcd_namespace="shop", etcd="well", condition="ClusterIDMismatch", status="False"}', values: 1x70}
+      - {series: 'fleethub_etcd_condition{etcd_namespace="shop", etcd="well", condition="AllMembersReady", status="True"}', values: 1x70}
+      - {series: 'fleethub_etcd_condition{etcd_namespace="shop", etcd="well", condition="BackupReady", status="True"}', values: 1x70}
+      - {series: 'fleethub_etcd_condition{etcd_namespace="shop", etcd="well", condition="BackupVerified", status="Unknown"}', values: 1x70}
+    alert_rule_test:
+      - {eval_time: 2m, alertname: FleethubEtcdQuorumLost}
+      - eval_time: 8m
+        alertname: FleethubEtcdQuorumLost
+        exp_alerts:
+          - exp_labels: {severity: critical, etcd_namespace: shop, etcd: main}
+            exp_annotations: {summary: "shop/main has lost quorum."}
+      - {eval_time: 1m, alertname: FleethubEtcdSplit}
+      - eval_time: 7m
+        alertname: FleethubEtcdSplit
+        exp_alerts:
+          - exp_labels: {severity: critical, etcd_namespace: shop, etcd: main}
+            exp_annotations: {summary: "The members of shop/main are in different clusters."}
+      - {eval_time: 14m, alertname: FleethubEtcdMemberDown}
+      - eval_time: 20m
+        alertname: FleethubEtcdMemberDown
+        exp_alerts:
+          - exp_labels: {severity: warning, etcd_namespace: shop, etcd: main}
+            exp_annotations: {summary: "Not every member of shop/main is ready."}
+      - {eval_time: 14m, alertname: FleethubEtcdBackupsFailing}
+      - eval_time: 20m
+        alertname: FleethubEtcdBackupsFailing
+        exp_alerts:
+          - exp_labels: {severity: critical, etcd_namespace: shop, etcd: main}
+            exp_annotations: {summary: "shop/main is not backed up."}
+      - {eval_time: 4m, alertname: FleethubEtcdBackupsUnproven}
+      - eval_time: 10m
+        alertname: FleethubEtcdBackupsUnproven
+        exp_alerts:
+          - exp_labels: {severity: critical, etcd_namespace: shop, etcd: main}
+            exp_annotations: {summary: "The backups of shop/main do not restore."}
+      - {eval_time: 29m, alertname: FleethubEtcdOperationStuck}
+      - eval_time: 35m
+        alertname: FleethubEtcdOperationStuck
+        exp_alerts:
+          - exp_labels: {severity: warning, etcd_namespace: shop, etcd: main}
+            exp_annotations: {summary: "The spec of shop/main is not applied."}
+      - {eval_time: 14m, alertname: FleethubEtcdCompactionFailing}
+      - eval_time: 20m
+        alertname: FleethubEtcdCompactionFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, etcd_namespace: shop}
+            exp_annotations: {summary: "Compactions fail in shop."}

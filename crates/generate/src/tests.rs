@@ -44,7 +44,7 @@ fn alerts_and_the_dashboard_use_only_metrics_that_exist() {
     let text = read(ALERTS).unwrap() + &dashboard::file().1;
     let used: Vec<_> = text
         .split(|c: char| !c.is_alphanumeric() && c != '_')
-        .filter(|word| word.starts_with("fleethub_"))
+        .filter(|word| word.starts_with("fleethub_") || word.starts_with("etcddruid_"))
         .collect();
     assert!(!used.is_empty());
     for name in used {

@@ -3,6 +3,7 @@
 
 mod agent;
 mod backup;
+mod etcd_pod;
 mod failover;
 mod load;
 mod member;
@@ -87,6 +88,7 @@ pub async fn run(flags: Flags) -> anyhow::Result<()> {
     }
     if runs(Part::Backup) {
         backup::run().await?;
+        etcd_pod::run().await?;
     }
     Ok(())
 }

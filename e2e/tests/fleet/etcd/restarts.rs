@@ -23,6 +23,12 @@ async fn auto_reconcile_needs_no_annotation_and_a_restart_writes_nothing() -> Re
     (manifest["metadata"], manifest["spec"]["replicas"]) =
         (json!({"namespace": "auto", "name": "e"}), json!(0));
     tenant.hub.apply(&manifest).await?;
+    let mut copy: Value = serde_saphyr::from_str(&std::fs::read_to_string(
+        testbed::repository().join("examples/etcd-copy.yaml"),
+    )?)?;
+    copy["metadata"]["namespace"] = json!("auto");
+    tenant.hub.apply(&copy).await?;
+    tenant.hub.wait_for("Job", "auto/main-to-azure-worker", |_| true).await?;
     tenant.applied("e").await?;
     tenant.hub.patch(ETCD, &tenant.path("e"), json!({"spec": {"runAsRoot": true}})).await?;
     tenant.applied("e").await?;

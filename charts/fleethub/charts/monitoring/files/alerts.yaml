@@ -64,3 +64,40 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations: {summary: "Staged runs that are stuck: {{ $value }}."}
+  - name: fleethub-etcd
+    rules:
+      - alert: FleethubEtcdQuorumLost
+        expr: max by (etcd_namespace, etcd) (fleethub_etcd_condition{condition="Ready", status="False"}) > 0
+        for: 3m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.etcd_namespace }}/{{ $labels.etcd }} has lost quorum."}
+      - alert: FleethubEtcdSplit
+        expr: max by (etcd_namespace, etcd) (fleethub_etcd_condition{condition="ClusterIDMismatch", status="True"}) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "The members of {{ $labels.etcd_namespace }}/{{ $labels.etcd }} are in different clusters."}
+      - alert: FleethubEtcdMemberDown
+        expr: max by (etcd_namespace, etcd) (fleethub_etcd_condition{condition="AllMembersReady", status!="True"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Not every member of {{ $labels.etcd_namespace }}/{{ $labels.etcd }} is ready."}
+      - alert: FleethubEtcdBackupsFailing
+        expr: max by (etcd_namespace, etcd) (fleethub_etcd_condition{condition="BackupReady", status!="True"}) > 0
+        for: 15m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.etcd_namespace }}/{{ $labels.etcd }} is not backed up."}
+      - alert: FleethubEtcdBackupsUnproven
+        expr: max by (etcd_namespace, etcd) (fleethub_etcd_condition{condition="BackupVerified", status="False"}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "The backups of {{ $labels.etcd_namespace }}/{{ $labels.etcd }} do not restore."}
+      - alert: FleethubEtcdOperationStuck
+        expr: max by (etcd_namespace, etcd) (fleethub_etcd_operation_unfinished) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: "The spec of {{ $labels.etcd_namespace }}/{{ $labels.etcd }} is not applied."}
+      - alert: FleethubEtcdCompactionFailing
+        expr: sum by (etcd_namespace) (increase(etcddruid_compaction_jobs_total{succeeded="false"}[30m])) > 2
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Compactions fail in {{ $labels.etcd_namespace }}."}
