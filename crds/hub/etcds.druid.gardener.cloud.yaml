@@ -221,6 +221,14 @@ spec:
                       out once.
                     nullable: true
                     properties:
+                      exclude:
+                        description: Act as if these objects were not there, such as a damaged full.
+                        items:
+                          maxLength: 200
+                          type: string
+                        maxItems: 100
+                        nullable: true
+                        type: array
                       name:
                         description: Any that has not been used on this Etcd.
                         maxLength: 63
@@ -475,9 +483,8 @@ spec:
                     properties:
                       clientEndpoints:
                         items:
-                          description: A URL with a port and no path.
                           maxLength: 300
-                          pattern: ^https?://[-\[\]:._a-zA-Z0-9]+:[0-9]+$
+                          pattern: ^https?://[^,\s]+$
                           type: string
                         maxItems: 10
                         minItems: 1
@@ -1554,6 +1561,14 @@ spec:
                 description: The latest restore or recovery.
                 nullable: true
                 properties:
+                  exclude:
+                    description: Act as if these objects were not there, such as a damaged full.
+                    items:
+                      maxLength: 200
+                      type: string
+                    maxItems: 100
+                    nullable: true
+                    type: array
                   founder:
                     description: The ordinal of the member that starts the new cluster.
                     format: uint16
@@ -1635,6 +1650,8 @@ spec:
         x-kubernetes-validations:
         - message: the name has at most 52 characters
           rule: size(self.metadata.name) <= 52
+        - message: with verification, the name has at most 43 characters
+          rule: "!has(self.spec.backup.verification) || size(self.metadata.name) <= 43"
         - message: a cluster cannot wake with fewer members than its status.clusterSize
           rule: >-
             self.spec.replicas in [0, oldSelf.spec.replicas] || self.spec.replicas >=

@@ -4,7 +4,12 @@
 {{ list $image.registry .name | compact | join "/" }}:{{ .tag | default $image.tag | default .root.Chart.AppVersion }}
 {{- end }}
 
-{{- /* The flag that names the image of hub-etcd-backup. Takes the chart's context. */ -}}
-{{- define "fleethub.backupImage" -}}
---backup-image={{ .Values.backupImage | default (include "fleethub.imageBeside" (dict "root" . "name" "fleethub/hub-etcd-backup")) }}
+{{- /* The flags for the images of the pods that a controller makes, as a JSON array. Takes the chart's context. */ -}}
+{{- define "fleethub.podImageFlags" -}}
+{{- $image := .Values.backupImage | default (include "fleethub.imageBeside" (dict "root" . "name" "fleethub/hub-etcd-backup")) -}}
+{{- $flags := list (printf "--backup-image=%s" $image) -}}
+{{- with .Values.imagePullSecrets | default .Values.common.global.imagePullSecrets -}}
+  {{- $flags = append $flags (printf "--image-pull-secrets=%s" (join "," .)) -}}
+{{- end -}}
+{{ toJson $flags }}
 {{- end }}

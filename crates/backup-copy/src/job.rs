@@ -3,7 +3,7 @@
 use hub_core::Key;
 use hub_core::api::etcd::{CopySpec, Resources, Span};
 use hub_core::etcd::labels;
-use hub_core::etcd::pods::{self, Parts, Site};
+use hub_core::etcd::pods::{self, BackupImage, Parts, PodKit, Site};
 use serde_json::{Value, json};
 
 pub const COMPONENT: &str = "etcd-copy-backups-job";
@@ -12,7 +12,7 @@ pub fn key(task: &Key) -> Key {
     task.sibling(&format!("{}-worker", task.name))
 }
 
-pub fn render(task: &Key, spec: &CopySpec, [source, target]: [&Site; 2], image: &str) -> Value {
+pub fn render(task: &Key, spec: &CopySpec, [source, target]: [&Site; 2], image: &BackupImage) -> Value {
     let mut parts = Parts::command("copy")
         .source_store(source)
         .store(target)
@@ -23,9 +23,10 @@ pub fn render(task: &Key, spec: &CopySpec, [source, target]: [&Site; 2], image: 
             .flag("wait-for-final-snapshot", true)
             .duration("wait-for-final-snapshot-timeout", Span::or_seconds(&wait.timeout, 0));
     }
-    let mut pod = pods::pod(&[&parts], image, false);
+    let kit = PodKit::new(image, None);
+    let mut pod = kit.pod(&[&parts]);
     pod["containers"] =
-        json!([parts.container("copy-backups", image, Resources::or_requests(None, "100m", "128Mi"))]);
+        json!([kit.container("copy-backups", &parts, Resources::or_requests(None, "100m", "128Mi"))]);
     pod["restartPolicy"] = json!("OnFailure");
     pod["automountServiceAccountToken"] = json!(false);
     let name = key(task).name;
@@ -49,7 +50,10 @@ mod tests {
         let spec = json!({"sourceStore": store, "targetStore": store, "maxBackups": 2, "maxBackupAge": 0, "waitForFinalSnapshot": wait});
         let spec: CopySpec = serde_json::from_value(spec).unwrap();
         let site = Site::of(&spec.source_store).unwrap();
-        let arguments = render(&Key::named("t"), &spec, [&site; 2], "")["spec"]["template"]["spec"]["containers"][0]["args"].to_string();
+        let arguments =
+            render(&Key::named("t"), &spec, [&site; 2], &BackupImage::default())["spec"]["template"]["spec"]
+                ["containers"][0]["args"]
+                .to_string();
         let limits = r#""--max-backups-to-copy=2","--max-backup-age=0","--wait-for-final-snapshot=true","--wait-for-final-snapshot-timeout=90s"]"#;
         assert!(arguments.ends_with(limits), "{arguments}");
     }

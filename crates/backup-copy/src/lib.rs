@@ -45,7 +45,7 @@ struct Copier {
     client: Client,
     tasks: Cache<Task>,
     jobs: Cache<Run>,
-    image: String,
+    image: BackupImage,
 }
 
 pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
@@ -58,7 +58,7 @@ pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
     let copier = Copier {
         tasks: runtime.watch(client.of::<EtcdCopyBackupsTask>(), Scope::default())?,
         jobs: runtime.watch(client.of::<Job>(), Scope::label_equals(COMPONENT_LABEL, job::COMPONENT))?,
-        image: flags.image.backup_image,
+        image: flags.image,
         client,
     };
     let queue = runtime.queue("backup-copy");

@@ -3,7 +3,7 @@
 use hub_core::Key;
 use hub_core::api::etcd::{EtcdSpec, Resources};
 use hub_core::etcd::labels;
-use hub_core::etcd::pods::{self, Parts, Site};
+use hub_core::etcd::pods::{self, Parts, PodKit, Site};
 use serde_json::{Value, json};
 
 use crate::Flags;
@@ -15,14 +15,14 @@ pub fn key(etcd: &Key) -> Key {
 }
 
 pub fn render(etcd: &Key, spec: &EtcdSpec, site: &Site, flags: &Flags) -> Value {
-    let (name, image) = (key(etcd).name, flags.image.of(spec));
+    let (name, kit) = (key(etcd).name, PodKit::new(&flags.image, Some(spec)));
     let stated =
         spec.backup.snapshot_compaction.as_ref().and_then(|compaction| compaction.resources.as_ref());
     let resources =
         Resources::or_requests(stated.or(spec.backup.compaction_resources.as_ref()), "600m", "3Gi");
     let parts = Parts::command("compact").flag("etcd-name", &etcd.name).store(site);
-    let mut pod = pods::pod(&[&parts], image, spec.run_as_root.unwrap_or(false));
-    pod["containers"] = json!([parts.container("compact-backup", image, resources)]);
+    let mut pod = kit.pod(&[&parts]);
+    pod["containers"] = json!([kit.container("compact-backup", &parts, resources)]);
     pod["serviceAccountName"] = json!(etcd.name);
     pod["restartPolicy"] = json!("Never");
     pod["terminationGracePeriodSeconds"] = json!(60);

@@ -73,8 +73,7 @@ impl Compactor {
                 .trigger_full_snapshot_threshold
                 .unwrap_or(self.flags.trigger_full_snapshot_threshold),
         };
-        let (last, has_leader) =
-            (cluster.status.condition(COMPACTION_SUCCEEDED), cluster.status.ready_replicas > Some(0));
+        let (last, has_leader) = (cluster.status.condition(COMPACTION_SUCCEEDED), cluster.answers_requests());
         match decision::next(self.backlog(&meta.key), &thresholds, last, has_leader, now) {
             Step::Nothing => {}
             Step::Pause(left) => return Ok(Next::After(left)),

@@ -112,19 +112,19 @@ impl Staging {
         &self.folder
     }
 
-    /// Where [`Self::finish`] expects the database, with its hash.
+    /// A place for the database, with its hash.
     pub fn snapshot(&self) -> PathBuf {
         self.folder.join("snapshot.db")
     }
 
-    pub async fn finish(self, tool: &Path, membership: &Membership) -> anyhow::Result<()> {
+    pub async fn finish(self, snapshot: &Path, tool: &Path, membership: &Membership) -> anyhow::Result<()> {
         tracing::info!(tool = %tool.display(), "making the data directory");
         let (made, mut command) = (self.folder.join("data"), Command::new(tool));
         // It refuses a flag that one of its variables repeats.
         command.env_clear().env("ETCDCTL_API", "3").stdin(Stdio::null()).kill_on_drop(true);
         command
             .args(["snapshot", "restore"])
-            .arg(self.snapshot())
+            .arg(snapshot)
             .arg("--data-dir")
             .arg(&made)
             .args(membership.arguments());

@@ -1,7 +1,9 @@
-//! What the supervisor leaves for the sidecar to report, in the folder for temporary files that they share.
+//! What the supervisor and the sidecar tell each other, through the folder for temporary files that they share.
 
+use std::fs::File;
 use std::path::PathBuf;
 
+use anyhow::Context;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,6 +16,8 @@ pub struct Notes {
     pub trouble: Option<String>,
     /// The settings that it was started with.
     pub config: Option<Value>,
+    /// Whether the data on the volume is damaged or outdated.
+    pub rejects_data: bool,
     pub metrics: String,
 }
 
@@ -33,4 +37,12 @@ impl Notes {
 
 fn path(scratch: &Scratch) -> PathBuf {
     scratch.0.join("supervisor.json")
+}
+
+/// The sidecar holds it while it has changes to store, and the supervisor while it restores. Otherwise a late delta
+/// could continue a chain from which the restored etcd has already moved on.
+pub fn lock_backups(scratch: &Scratch) -> anyhow::Result<File> {
+    let lock = File::create(scratch.0.join("backups.lock")).with_context(|| scratch.trouble())?;
+    lock.try_lock().context("the last changes are still being stored")?;
+    Ok(lock)
 }

@@ -33,10 +33,10 @@ pub struct Target {
 pub struct Options {
     /// Act as if this object were not there, such as a damaged full. Can be repeated
     #[arg(long, value_name = "NAME")]
-    exclude: Vec<String>,
+    pub exclude: Vec<String>,
     /// The time to live of leases that were granted after the full snapshot
     #[arg(long, default_value = "1h", value_parser = parse_duration, value_name = "DURATION")]
-    lease_ttl: Duration,
+    pub lease_ttl: Duration,
 }
 
 impl Default for Options {

@@ -17,24 +17,31 @@ use crate::etcd::{Etcd, Header};
 use crate::payload::Scratch;
 
 /// What etcd 3.4 to 3.6 log before they exit over data that no restart mends.
-const DAMAGE: [&str; 13] = [
+const DAMAGE: [&str; 18] = [
     "crc mismatch",
+    "cannot be repaired",
+    "failed to repair WAL",
     "wal: file not found",
     "wal: snapshot not found",
     "wal: snapshot mismatch",
     "wal: conflicting metadata",
     "wal: slice bounds out of range",
-    "wal: max entry size limit exceeded",
-    "proto: illegal",
+    "max entry size limit exceeded",
+    "illegal tag",
+    "illegal wireType",
+    "wiretype end group",
+    "unmarshal mvccpb.KeyValue",
     "proto: wrong wireType",
     "snap: snapshot file doesn't exist",
     "Was the raft log corrupted, truncated, or lost?",
     "failed to get all reachable pages",
     "the member has been permanently removed from the cluster",
 ];
+/// As Go and, but for its capital, Rust put it.
+pub const DISK_FULL: &str = "no space left";
 /// With one of these in the log, the machine may be to blame.
 const MISFORTUNE: [&str; 4] =
-    ["no space left", "permission denied", "cannot allocate memory", "input/output error"];
+    [DISK_FULL, "permission denied", "cannot allocate memory", "input/output error"];
 /// Only so many of the last lines can explain an exit. A panic's trace follows its cause.
 const LAST_LINES: usize = 200;
 /// Within a pod's usual grace period.
@@ -74,13 +81,13 @@ impl Programs {
 /// The words with which an etcd that has exited blames its data.
 #[derive(Debug, thiserror::Error)]
 #[error("etcd finds its data unusable: {0}")]
-pub struct Damage(String);
+pub struct Damage(&'static str);
 
 /// Dropping it kills it.
 pub struct Server {
     child: Child,
     /// Passes the log on, and ends with its verdict.
-    log: JoinHandle<Option<Damage>>,
+    log: JoinHandle<Option<Blame>>,
 }
 
 impl Server {
@@ -93,7 +100,8 @@ impl Server {
     /// Waits until it exits by itself, and says why. That may be [`Damage`].
     pub async fn failure(&mut self) -> anyhow::Error {
         match (self.child.wait().await, (&mut self.log).await) {
-            (_, Ok(Some(damage))) => damage.into(),
+            (_, Ok(Some(Blame::Data(sign)))) => Damage(sign).into(),
+            (Ok(status), Ok(Some(Blame::Machine(sign)))) => anyhow!("etcd has exited ({status}): {sign}"),
             (Ok(status), _) => anyhow!("etcd has exited ({status})"),
             (Err(error), _) => error.into(),
         }
@@ -145,7 +153,7 @@ pub async fn privately<T>(
     server.stop().await.and(seen)
 }
 
-async fn pass_on(log: ChildStderr) -> Option<Damage> {
+async fn pass_on(log: ChildStderr) -> Option<Blame> {
     let (mut lines, mut verdict) = (BufReader::new(log).split(b'\n'), Verdict::default());
     while let Ok(Some(mut line)) = lines.next_segment().await {
         verdict.hear(&String::from_utf8_lossy(&line));
@@ -153,33 +161,37 @@ async fn pass_on(log: ChildStderr) -> Option<Damage> {
         // etcd must go on if nobody reads the log.
         let _ = std::io::stderr().write_all(&line);
     }
-    verdict.damage()
+    verdict.blame()
 }
 
+enum Blame {
+    Data(&'static str),
+    Machine(&'static str),
+}
+
+/// The last sign of each kind, with its line's number.
 #[derive(Default)]
 struct Verdict {
     lines: usize,
-    damage: Option<(usize, String)>,
-    misfortune: Option<usize>,
+    damage: Option<(usize, &'static str)>,
+    misfortune: Option<(usize, &'static str)>,
 }
 
 impl Verdict {
     fn hear(&mut self, line: &str) {
         self.lines += 1;
-        if MISFORTUNE.iter().any(|sign| line.contains(sign)) {
-            self.misfortune = Some(self.lines);
-        }
-        if let Some(sign) = DAMAGE.iter().find(|sign| line.contains(**sign)) {
-            self.damage = Some((self.lines, (*sign).to_owned()));
-        }
+        let find = |signs: &[&'static str]| {
+            signs.iter().find(|sign| line.contains(**sign)).map(|sign| (self.lines, *sign))
+        };
+        (self.damage, self.misfortune) =
+            (find(&DAMAGE).or(self.damage), find(&MISFORTUNE).or(self.misfortune));
     }
 
-    fn damage(self) -> Option<Damage> {
-        let is_recent = |line: &usize| self.lines - line < LAST_LINES;
-        let (_, sign) = self
-            .damage
-            .filter(|(line, _)| is_recent(line) && !self.misfortune.as_ref().is_some_and(is_recent))?;
-        Some(Damage(sign))
+    fn blame(&self) -> Option<Blame> {
+        let recent = |found: Option<(usize, &'static str)>| {
+            found.filter(|(line, _)| self.lines - line < LAST_LINES).map(|(_, sign)| sign)
+        };
+        recent(self.misfortune).map(Blame::Machine).or(recent(self.damage).map(Blame::Data))
     }
 }
 
@@ -190,7 +202,7 @@ mod tests {
     fn is_damage(log: &[&str]) -> bool {
         let mut verdict = Verdict::default();
         log.iter().for_each(|line| verdict.hear(line));
-        verdict.damage().is_some()
+        matches!(verdict.blame(), Some(Blame::Data(_)))
     }
 
     #[test]

@@ -2,8 +2,9 @@
 //!
 //! Whole fields are replaced. A server-side apply would leave what etcd-druid has written beside ours.
 
-use hub_core::api::etcd::{Size, Strings};
+use hub_core::api::etcd::Strings;
 use hub_core::etcd::{self, MANAGED_BY, MEMBER_COMPONENT, PART_OF_LABEL};
+use hub_core::quantity::Amount;
 use hub_core::{Client, Collection, Dependents, Error, Key, Meta, Object, Refusal, Result, hash};
 use k8s_openapi::api::{apps, batch, coordination, core, policy, rbac};
 use serde_json::{Value, json};
@@ -174,11 +175,8 @@ impl Child {
 
 /// Whether a field differs that a StatefulSet does not let change.
 fn needs_replacing(wanted: &Value, stored: &Value) -> bool {
-    let capacity = |spec: &Value| {
-        Size::of(spec["volumeClaimTemplates"][0]["spec"]["resources"]["requests"]["storage"].clone())
-            .bytes("")
-            .ok()
-    };
+    let capacity =
+        |spec: &Value| amount(&spec["volumeClaimTemplates"][0]["spec"]["resources"]["requests"]["storage"]);
     ["selector", "serviceName", "podManagementPolicy"].iter().any(|field| wanted[field] != stored[field])
         || capacity(wanted) != capacity(stored)
 }
@@ -191,8 +189,14 @@ fn covers(stored: &Value, wanted: &Value) -> bool {
             items.len() == stored.as_array().map_or(0, Vec::len)
                 && items.iter().enumerate().all(|(at, item)| covers(&stored[at], item))
         }
-        _ => stored == wanted || (stored.is_null() && [json!(false), json!("")].contains(wanted)),
+        _ if stored.is_null() => [Value::Null, json!(false), json!("")].contains(wanted),
+        // It also spells a quantity in its own way.
+        _ => stored == wanted || amount(stored).is_some_and(|stored| amount(wanted) == Some(stored)),
     }
+}
+
+fn amount(quantity: &Value) -> Option<i128> {
+    Amount::parse(&quantity.as_str().map_or_else(|| quantity.to_string(), str::to_owned)).map(Amount::nanos)
 }
 
 #[cfg(test)]
@@ -203,6 +207,7 @@ mod tests {
     fn defaults_are_no_difference_but_an_edit_is() {
         let wanted = json!({"ports": [{"port": 1}], "none": null, "off": false, "empty": []});
         assert!(covers(&json!({"ports": [{"port": 1, "protocol": "TCP"}], "more": 1}), &wanted));
+        assert!(covers(&json!(["1", "500m", "1Gi"]), &json!([1, "0.5", "1024Mi"])));
         for edited in [
             json!({"ports": [{"port": 2}]}),
             json!({"ports": [{"port": 1}, {}]}),

@@ -5,6 +5,7 @@ mod children;
 mod custodian;
 mod flags;
 mod formation;
+mod memory;
 mod operator;
 mod render;
 mod secrets;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hub_core::etcd::lease::Report;
 use hub_core::etcd::{self, Cluster};
-use hub_core::{Client, Key, Meta, Object, Record, Refusal, Result, Scope};
+use hub_core::{Client, Key, Object, Record, Refusal, Result, Scope};
 use k8s_openapi::api::apps::v1::{StatefulSet, StatefulSetStatus};
 use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
@@ -38,7 +38,7 @@ impl Record for Set {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum PodState {
     /// Not started yet, or on its way out.
     Absent,
@@ -73,12 +73,17 @@ pub struct Sight {
     pub claims: u16,
 }
 
+/// The objects behind a [`Sight`].
+pub struct Found {
+    pub pods: Vec<Object>,
+    pub claims: Vec<Object>,
+}
+
 impl Sight {
-    /// Also gives the pods themselves.
-    pub async fn take(client: &Client, etcd: &Key, cluster: &Cluster) -> Result<(Self, Vec<Object>)> {
+    pub async fn take(client: &Client, etcd: &Key, cluster: &Cluster) -> Result<(Self, Found)> {
         let set = client.of::<StatefulSet>().get(etcd).await?.as_ref().map(Set::read).transpose()?;
-        let claims =
-            claims(client, etcd, cluster).await?.keys().next_back().map_or(0, |last| last.saturating_add(1));
+        let by_ordinal = claims(client, etcd, cluster).await?;
+        let claims = by_ordinal.keys().next_back().map_or(0, |last| last.saturating_add(1));
         let size =
             [claims, cluster.status.cluster_size.unwrap_or(0), set.as_ref().map_or(0, |set| set.replicas)];
         let (mut sight, mut pods) = (Self { set, claims, ..Self::default() }, Vec::new());
@@ -97,7 +102,7 @@ impl Sight {
                 sight.leases.insert(ordinal, Report::read(&lease)?);
             }
         }
-        Ok((sight, pods))
+        Ok((sight, Found { pods, claims: by_ordinal.into_values().collect() }))
     }
 
     pub fn replicas(&self) -> u16 {
@@ -114,11 +119,10 @@ impl Sight {
 }
 
 /// The members' claims. Their labels depend on who made them, so they are found by name.
-pub async fn claims(client: &Client, etcd: &Key, cluster: &Cluster) -> Result<BTreeMap<u16, Meta>> {
+pub async fn claims(client: &Client, etcd: &Key, cluster: &Cluster) -> Result<BTreeMap<u16, Object>> {
     let prefix = format!("{}-{}-", render::claim_template(&etcd.name, &cluster.spec), etcd.name);
     let scope = Scope::namespace(etcd.namespace.as_deref().unwrap_or_default());
     let all = client.of::<PersistentVolumeClaim>().metadata_only().list(&scope).await?;
-    let of_member =
-        |claim: &Object| Some((claim.name().strip_prefix(&prefix)?.parse().ok()?, claim.to_meta()));
-    Ok(all.iter().filter_map(of_member).collect())
+    let of_member = |claim: Object| Some((claim.name().strip_prefix(&prefix)?.parse().ok()?, claim));
+    Ok(all.into_iter().filter_map(of_member).collect())
 }

@@ -36,7 +36,7 @@ cluster:
     verbs: [get, list, watch, patch]
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
-    verbs: [get, list]
+    verbs: [get, list, patch]
   - apiGroups: [""]
     resources: [events]
     verbs: [list]

@@ -39,7 +39,8 @@ pub async fn run(flags: Flags, scratch: Option<Scratch>) -> anyhow::Result<()> {
             Labelled::create(&staging.snapshot())?,
         )
         .await?;
-    staging.finish(&tool, &flags.membership).await?;
+    let snapshot = staging.snapshot();
+    staging.finish(&snapshot, &tool, &flags.membership).await?;
 
     let (revision, newest) = (rebuilt.revision + flags.bump_revision, rebuild.newest());
     if rebuilt.revision < newest && revision <= newest {

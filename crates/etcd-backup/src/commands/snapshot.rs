@@ -34,7 +34,7 @@ pub async fn run(flags: Flags, scratch: Scratch, stop: &CancellationToken) -> an
     if !flags.once {
         let times = meter.histograms(&DEFRAGMENTATIONS)?;
         return tokio::select! {
-            ended = snapshotter.run(stop) => ended,
+            ended = snapshotter.run(stop, stop) => ended,
             never = flags.defragmentation.keep_up(&flags.connection, &times) => never,
         };
     }

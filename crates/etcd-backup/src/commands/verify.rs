@@ -108,8 +108,9 @@ async fn with_etcd(
     let data_dir = tempfile::tempdir_in(&scratch.0).with_context(|| scratch.trouble())?;
     let membership = Membership::alone("default", "http://localhost:2380".to_owned(), programs);
     let (tool, staging) = (membership.tool()?, Staging::begin(data_dir.path())?);
-    let rebuilt = merge(Labelled::create(&staging.snapshot())?).await?;
-    staging.finish(&tool, &membership).await?;
+    let snapshot = staging.snapshot();
+    let rebuilt = merge(Labelled::create(&snapshot)?).await?;
+    staging.finish(&snapshot, &tool, &membership).await?;
     let count = server::privately(programs, data_dir.path(), &[], scratch, async |etcd, _| {
         etcd.count_keys(rebuilt.revision).await
     });

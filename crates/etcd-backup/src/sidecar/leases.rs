@@ -1,12 +1,13 @@
 //! What the sidecar writes to the Etcd's Leases, and the requests that it finds there.
 
+use std::collections::HashMap;
 use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
 use hub_core::etcd::lease::{
-    Answer, Identity, Outcome, PEER_TLS_ANNOTATION, Report, STRANDED_ANNOTATION, TROUBLE_ANNOTATION,
+    Answer, Identity, Outcome, PEER_TLS_ANNOTATION, Report, Request, STRANDED_ANNOTATION, TROUBLE_ANNOTATION,
 };
 use hub_core::etcd::{delta_lease, full_lease};
 use hub_core::{Cache, Key, Meta, Scope, Timestamp, conditions};
@@ -58,8 +59,11 @@ impl Sidecar {
 
     /// The Lease is not renewed, but tells what a recovery and a person need to know.
     fn distress(&self) -> Value {
-        let trouble = Notes::read(&self.scratch).and_then(|notes| notes.trouble).map(conditions::shorten);
-        let revision = revision_on_disk(&self.flags.data_dir).map(|revision| revision.to_string());
+        let Notes { trouble, rejects_data, .. } = Notes::read(&self.scratch).unwrap_or_default();
+        let revision = revision_on_disk(&self.flags.data_dir)
+            .filter(|_| !rejects_data)
+            .map(|revision| revision.to_string());
+        let trouble = trouble.map(conditions::shorten);
         json!({"metadata": {"annotations": {TROUBLE_ANNOTATION: trouble, STRANDED_ANNOTATION: revision}}})
     }
 
@@ -70,9 +74,11 @@ impl Sidecar {
         let (lease, tell) = (Cache::<Report>::new(owner.leases(), scope), changed.clone());
         lease.on_change(move |_| tell.notify_one());
         tokio::spawn(lease.clone().run());
+        // By asker. Or a new full would be taken each time that the answer cannot be written.
+        let mut given = HashMap::new();
         loop {
             let _ = tokio::time::timeout(RETRY, changed.notified()).await;
-            if let Err(error) = self.answer_requests(&lease, &key, snapshotter).await {
+            if let Err(error) = self.answer_requests(&lease, &key, snapshotter, &mut given).await {
                 tracing::warn!("a request for a snapshot is not answered yet: {error:#}");
             }
         }
@@ -83,35 +89,36 @@ impl Sidecar {
         lease: &Cache<Report>,
         key: &Key,
         snapshotter: &Snapshotter,
+        given: &mut HashMap<String, Answer>,
     ) -> anyhow::Result<()> {
         let Some(seen) = lease.get(key).filter(|_| self.leads()) else { return Ok(()) };
         for (asker, request) in
             seen.record()?.open_requests().filter(|(_, request)| !request.has_lapsed(Timestamp::now()))
         {
-            let take = async {
-                let mut taken = snapshotter.once(request.is_final).await;
-                for _ in 1..SNAPSHOT_ATTEMPTS {
-                    let Err(error) = &taken else { break };
-                    tracing::warn!(asker, "a snapshot failed, and is tried again: {error:#}");
-                    taken = snapshotter.once(request.is_final).await;
-                }
-                Ok(taken)
+            let answer = match given.get(asker).filter(|earlier| earlier.id == request.id) {
+                Some(earlier) => earlier.clone(),
+                // If the term ends first, the next leader answers.
+                None => self.within_term(async { Ok(carry_out(snapshotter, request).await) }).await?,
             };
-            // If the term ends first, the next leader answers.
-            let taken = self.within_term(take).await?;
-            let outcome = taken.map_or_else(
-                |error| Outcome::Failed(error.to_string()),
-                |stored| Outcome::Stored(stored.file),
-            );
-            lease.learn(
-                &lease
-                    .live()
-                    .merge_any_version(&seen.meta, Answer { id: request.id, outcome }.patch(asker))
-                    .await?,
-            );
+            given.insert(asker.to_owned(), answer.clone());
+            lease.learn(&lease.live().merge_any_version(&seen.meta, answer.patch(asker)).await?);
         }
         Ok(())
     }
+}
+
+async fn carry_out(snapshotter: &Snapshotter, request: Request) -> Answer {
+    let mut outcome = Outcome::Failed(String::new());
+    for _ in 0..SNAPSHOT_ATTEMPTS {
+        match snapshotter.once(request.is_final).await {
+            Ok(stored) => return Answer { id: request.id, outcome: Outcome::Stored(stored.file) },
+            Err(error) => {
+                tracing::warn!("a snapshot that was asked for has failed: {error:#}");
+                outcome = Outcome::Failed(error.to_string());
+            }
+        }
+    }
+    Answer { id: request.id, outcome }
 }
 
 async fn send(owner: &Owner, key: &Key, known: Option<Meta>, patch: Value) -> anyhow::Result<Meta> {

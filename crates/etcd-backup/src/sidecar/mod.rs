@@ -17,6 +17,7 @@ use tokio_util::sync::CancellationToken;
 use crate::defragment::Defragmentation;
 use crate::etcd::{Connection, Member, Status};
 use crate::metrics::DEFRAGMENTATIONS;
+use crate::notes::lock_backups;
 use crate::owner::OwnerFlags;
 use crate::payload::Scratch;
 use crate::snapshotter::{self, Snapshotter};
@@ -155,11 +156,9 @@ impl Sidecar {
                 term.cancel();
             };
             let back_up = async {
-                if let Some(snapshotter) = &self.snapshotter
-                    && let Err(error) = snapshotter.run(&term).await
-                {
-                    tracing::warn!("{error:#}");
-                }
+                let Some(snapshotter) = &self.snapshotter else { return };
+                let _held = lock_backups(&self.scratch).inspect_err(|error| tracing::warn!("{error:#}"));
+                snapshotter.run(&term, stop).await.unwrap_or_else(|error| tracing::warn!("{error:#}"));
             };
             tokio::join!(last, back_up);
         }

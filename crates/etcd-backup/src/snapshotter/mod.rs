@@ -141,13 +141,14 @@ impl Snapshotter {
         });
     }
 
-    /// Goes on until `stop`, through any outage of etcd or of the store. Fails if the last changes are not stored.
-    pub async fn run(&self, stop: &CancellationToken) -> anyhow::Result<()> {
+    /// Goes on until `stop`, through any outage of etcd or of the store. What has been recorded by then is still
+    /// stored, until `give_up`. Fails if the last changes are not.
+    pub async fn run(&self, stop: &CancellationToken, give_up: &CancellationToken) -> anyhow::Result<()> {
         let keep_backing_up = async {
             let mut backoff = RETRY;
             loop {
                 let began = Instant::now();
-                match self.back_up(stop).await {
+                match self.back_up(stop, give_up).await {
                     Err(error) if !stop.is_cancelled() => {
                         self.complain(Kind::Delta, "backups have stopped, and are tried again", &error)
                     }
@@ -161,7 +162,7 @@ impl Snapshotter {
         };
         tokio::select! {
             ended = keep_backing_up => ended,
-            never = self.keep_collecting() => never,
+            Some(never) = stop.run_until_cancelled(self.keep_collecting()) => never,
         }
     }
 
@@ -182,7 +183,7 @@ impl Snapshotter {
         Ok((etcd, header, all))
     }
 
-    async fn back_up(&self, stop: &CancellationToken) -> anyhow::Result<()> {
+    async fn back_up(&self, stop: &CancellationToken, give_up: &CancellationToken) -> anyhow::Result<()> {
         let too_late = async {
             stop.cancelled().await;
             tokio::time::sleep(LAST_ATTEMPT).await;
@@ -206,8 +207,8 @@ impl Snapshotter {
             deltas::record(self, &etcd, revision, outbox, stop).await
         };
         tokio::select! {
-            (recorded, sent) = async { tokio::join!(record, self.send(waiting, stop)) } => sent.and(recorded),
-            never = self.keep_taking_fulls(last_full) => never,
+            (recorded, sent) = async { tokio::join!(record, self.send(waiting, give_up)) } => sent.and(recorded),
+            Some(never) = stop.run_until_cancelled(self.keep_taking_fulls(last_full)) => never,
         }
     }
 

@@ -129,6 +129,18 @@ impl Store {
         read.await.with_context(|| format!("cannot read {stored} from {self}"))
     }
 
+    /// A small object that is not a backup. None if there is none.
+    pub async fn read_note(&self, key: &str) -> anyhow::Result<Option<Vec<u8>>> {
+        let (client, path) = (self.client()?, self.path(key)?);
+        match async { client.get(&path).await?.bytes().await }.await {
+            Err(object_store::Error::NotFound { .. }) => Ok(None),
+            read => read
+                .map(|bytes| Some(bytes.into()))
+                .map_err(plain)
+                .with_context(|| format!("cannot read {key} from {self}")),
+        }
+    }
+
     /// Stores the whole file. The object appears only once all of it is there.
     pub async fn write(&self, key: &str, mut file: File) -> anyhow::Result<()> {
         let write = async {

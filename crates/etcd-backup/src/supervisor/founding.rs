@@ -1,11 +1,12 @@
 //! Starting a cluster alone, under a charter.
 
 use std::fs::File;
-use std::time::Duration;
+use std::io::Write;
 
-use anyhow::{Context, bail};
-use hub_core::api::etcd::RestorePoint;
+use anyhow::{Context, bail, ensure};
+use hub_core::api::etcd::{Restore, RestorePoint};
 use hub_core::etcd::Origin;
+use hub_core::hash;
 use tokio::task::block_in_place;
 
 use super::Supervisor;
@@ -14,6 +15,7 @@ use super::volume::Volume;
 use crate::data_dir::{DATABASE, Membership, Staging};
 use crate::merge::Merge;
 use crate::metrics::timed;
+use crate::notes::lock_backups;
 use crate::payload::{Full, Labelled, seal_file};
 use crate::rebuild::{Options, Rebuild, Target};
 use crate::store::Store;
@@ -55,46 +57,84 @@ impl Supervisor {
         origin: &Origin,
         own: Option<i64>,
     ) -> anyhow::Result<Entry> {
-        let source = choose(origin, own, self.newest_backup().await?)?;
+        let _held = lock_backups(&self.scratch)?;
+        let stored = self.newest_backup().await?;
+        let source = choose(origin, own, stored)?;
         tracing::info!(?source, "founding a cluster");
         let next = volume.begin_next()?;
         if source != Source::Nothing {
+            // After an order, clients may have seen revisions that are lost, and the store may hold them.
+            let bump = |last: i64| {
+                if *origin == Origin::Any {
+                    last
+                } else {
+                    last.max(own.max(stored).unwrap_or(0)) + REVISION_MARGIN
+                }
+            };
             let membership = Membership::alone(&seat.name, seat.peer_urls.join(","), &self.flags.programs);
-            let (tool, staging) = (membership.tool()?, Staging::begin(&next)?);
-            let out = Labelled::create(&staging.snapshot())?;
+            // Not on the volume, which also has to hold the present data and the new.
+            let (tool, spool) = (membership.tool()?, Staging::begin(&self.scratch.0.join("founding"))?);
+            let out = Labelled::create(&spool.snapshot())?;
             match self.store.as_ref().filter(|_| source == Source::Backups) {
-                Some(store) => timed(&self.restorations, &[], self.restore(store, origin, out)).await?,
-                None => block_in_place(|| self.salvage(volume, out))?,
+                Some(store) => timed(&self.restorations, &[], self.restore(store, origin, bump, out)).await?,
+                None => block_in_place(|| self.salvage(volume, bump, out))?,
             }
-            staging.finish(&tool, &membership).await?;
+            Staging::begin(&next)?.finish(&spool.snapshot(), &tool, &membership).await?;
         }
         volume.switch(self.flags.incarnation)?;
         Ok(if source == Source::Nothing { Entry::Alone } else { Entry::Resuming })
     }
 
-    async fn restore(&self, store: &Store, origin: &Origin, out: Labelled) -> anyhow::Result<()> {
-        let rebuild = Rebuild::plan(store, &Options::default()).await?;
-        let (target, is_declared) = match origin {
-            Origin::Backups(RestorePoint { to_revision, to_time }) => {
-                let to_time =
-                    to_time.as_ref().map(|time| time.time().context("toTime is not a time")).transpose()?;
-                (Target { to_revision: *to_revision, to_time }, true)
-            }
-            _ => (Target::default(), false),
+    async fn restore(
+        &self,
+        store: &Store,
+        origin: &Origin,
+        bump: impl Fn(i64) -> i64,
+        out: Labelled,
+    ) -> anyhow::Result<()> {
+        let declared = if let Origin::Backups(declared) = origin { Some(declared) } else { None };
+        let RestorePoint { to_revision, to_time, exclude } =
+            declared.map(|declared| declared.point.clone()).unwrap_or_default();
+        let to_time = to_time.map(|time| time.time().context("toTime is not a time")).transpose()?;
+        let receipt = match declared {
+            Some(declared) => Some(self.unused_receipt(store, declared).await?),
+            None => None,
         };
-        // Or the new backups would sort before those of the history that is given up.
-        let bump = |last: i64| if is_declared { last.max(rebuild.newest()) + REVISION_MARGIN } else { last };
-        let rebuilt = rebuild.run(&target, bump, &self.scratch, out).await?;
+        let rebuild =
+            Rebuild::plan(store, &Options { exclude: exclude.unwrap_or_default(), ..Options::default() })
+                .await?;
+        let rebuilt = rebuild.run(&Target { to_revision, to_time }, bump, &self.scratch, out).await?;
+        if let Some(key) = receipt {
+            let mut content = self.scratch.file()?;
+            write!(content, "{}", self.flags.incarnation)?;
+            store.write(&key, content).await?;
+        }
         tracing::info!(revision = rebuilt.revision, keys = rebuilt.keys, "restored");
         Ok(())
     }
 
+    /// The key under which the store remembers this restore. After a disaster, a manifest that still declares it
+    /// must not undo all that came after.
+    async fn unused_receipt(&self, store: &Store, declared: &Restore) -> anyhow::Result<String> {
+        let RestorePoint { to_revision, to_time, .. } = &declared.point;
+        let key = format!("restores/{}", &hash::of_json(&(&declared.name, to_revision, to_time))[..32]);
+        ensure!(
+            store
+                .read_note(&key)
+                .await?
+                .is_none_or(|earlier| earlier == self.flags.incarnation.to_string().as_bytes()),
+            "the restore {} has been carried out on these backups before: take it out of the spec for their newest state, or rename it",
+            declared.name
+        );
+        Ok(key)
+    }
+
     /// The member's own database, without the members that it knew.
-    fn salvage(&self, volume: &Volume, mut out: Labelled) -> anyhow::Result<()> {
+    fn salvage(&self, volume: &Volume, bump: impl Fn(i64) -> i64, mut out: Labelled) -> anyhow::Result<()> {
         let Full { database, history } = Full::check(File::open(volume.data_dir.join(DATABASE))?)?;
-        let merge = Merge::new(self.scratch.file()?, Duration::from_secs(3600));
-        let keys = merge.write(&database, history.newest, history.newest, &mut out)?;
-        seal_file(out.into_file()?)?;
+        let merge = Merge::new(self.scratch.file()?, Options::default().lease_ttl);
+        let keys = merge.write(&database, history.newest, bump(history.newest), &mut out)?;
+        seal_file(out.into_file()?).with_context(|| self.scratch.trouble())?;
         tracing::info!(revision = history.newest, keys, "salvaged");
         Ok(())
     }
@@ -106,7 +146,7 @@ mod tests {
 
     #[test]
     fn the_newer_data_wins_and_only_a_new_cluster_starts_empty() {
-        let declared = Origin::Backups(RestorePoint::default());
+        let declared = Origin::Backups(Restore { name: String::new(), point: RestorePoint::default() });
         for (origin, own, stored, expected) in [
             (&Origin::Salvage, Some(9), Some(9), Some(Source::Own)),
             (&Origin::Salvage, Some(9), None, Some(Source::Own)),

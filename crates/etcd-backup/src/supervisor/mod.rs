@@ -40,6 +40,7 @@ use volume::{Data, Volume};
 /// How often in a row etcd has to blame its data before that is believed.
 const STRIKES: u32 = 3;
 const REPLAY_DEADLINE: Duration = Duration::from_secs(600);
+const GLANCE: Duration = Duration::from_secs(3);
 const TIDYING_PERIOD: Duration = Duration::from_secs(3600);
 
 #[derive(Args)]
@@ -75,6 +76,7 @@ struct Supervisor {
     scratch: Scratch,
     /// Whether etcd runs as a voter, at its proper addresses.
     is_settled: AtomicBool,
+    rejects_data: AtomicBool,
     meter: Meter,
     validations: Histograms,
     restorations: Histograms,
@@ -94,6 +96,7 @@ pub async fn run(
         validations: meter.histograms(&metrics::VALIDATIONS)?,
         restorations: meter.histograms(&metrics::RESTORATIONS)?,
         is_settled: AtomicBool::new(false),
+        rejects_data: AtomicBool::new(false),
         flags,
         scratch,
         meter,
@@ -112,6 +115,7 @@ impl Supervisor {
         {
             let config = seat.config(&entry, self.flags.web.bind_address);
             let mut server = Server::start(self.flags.programs.etcd()?.args(seat::flags(&config, help)))?;
+            self.rejects_data.store(false, Ordering::Relaxed);
             self.note(None, Some(config));
             let ended = tokio::select! {
                 failure = server.failure() => Err(failure),
@@ -130,6 +134,7 @@ impl Supervisor {
                 }
                 // The kubelet starts the container again, and shows that it had to.
                 Err(failure) => {
+                    volume.tidy(is_disk_full(&failure, &self.scratch));
                     self.note(Some(failure.to_string()), None);
                     return Err(failure);
                 }
@@ -147,9 +152,7 @@ impl Supervisor {
         self.is_settled.store(true, Ordering::Relaxed);
         tracing::info!(member = seat.name, "ready");
         loop {
-            if let Err(error) = volume.expire_aside() {
-                tracing::warn!("the former data is not deleted: {error}");
-            }
+            block_in_place(|| volume.tidy(false));
             tokio::time::sleep(TIDYING_PERIOD).await;
         }
     }
@@ -193,11 +196,13 @@ impl Supervisor {
             }
             Data::Sound(_) => return Ok((seat, volume, Entry::Resuming)),
         };
+        self.rejects_data.store(true, Ordering::Relaxed);
         let entry = match self.origin(&seat).await? {
             Some(origin) => self.found(&seat, &volume, &origin, own).await,
             None => self.join(&seat, &volume).await,
         };
         let entry = entry.map_err(|error| {
+            block_in_place(|| volume.tidy(is_disk_full(&error, &self.scratch)));
             let summary = format!("{lack}, and {error}");
             error.context(summary)
         })?;
@@ -218,7 +223,13 @@ impl Supervisor {
 
     /// Only a lone member has nobody to catch up from.
     async fn trails_backups(&self, seat: &Seat, volume: &Volume, own: Option<i64>) -> anyhow::Result<bool> {
-        if !seat.is_alone() {
+        if self.store.is_none() {
+            return Ok(false);
+        }
+        // One that is about to be joined has the others in its template already. Without an answer, it starts.
+        if !seat.is_alone()
+            && !matches!(tokio::time::timeout(GLANCE, self.origin(seat)).await, Ok(Ok(Some(_))))
+        {
             return Ok(false);
         }
         let Some(stored) = self.newest_backup().await?.filter(|stored| own < Some(*stored)) else {
@@ -257,6 +268,16 @@ impl Supervisor {
     }
 
     fn note(&self, trouble: Option<String>, config: Option<Value>) {
-        Notes { trouble, config, metrics: self.meter.render(true).unwrap_or_default() }.write(&self.scratch);
+        let rejects_data = self.rejects_data.load(Ordering::Relaxed);
+        Notes { trouble, config, rejects_data, metrics: self.meter.render(true).unwrap_or_default() }
+            .write(&self.scratch);
     }
+}
+
+/// Only the volume's. The folder for temporary files is on another disk.
+fn is_disk_full(error: &anyhow::Error, scratch: &Scratch) -> bool {
+    let text = format!("{error:#}");
+    text.to_lowercase().contains(server::DISK_FULL)
+        && !text.contains("temporary file")
+        && !text.contains(&format!("cannot write {}", scratch.0.display()))
 }

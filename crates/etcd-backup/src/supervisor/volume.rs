@@ -3,20 +3,22 @@
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, bail, ensure};
+use hub_core::Timestamp;
 
 use crate::bolt::Database;
 use crate::data_dir::{DATABASE, MEMBER};
 use crate::files::{self, create_private_folder, if_present, sync_all};
-use crate::mvcc::{History, peek_revision};
+use crate::mvcc::{History, KEY_BUCKET, peek_revision};
 
 /// In the data directory: the restore or recovery that it stems from.
 const INCARNATION: &str = "incarnation";
 /// Beside it: the namespace that the volume belongs to.
 const SAFE_GUARD: &str = "safe_guard";
-const KEPT_ASIDE: Duration = Duration::from_secs(7 * 86_400);
+/// With a time in Unix seconds, it follows the name of a former data directory.
+const ASIDE: &str = "old-";
+const KEPT_ASIDE_SECONDS: i64 = 7 * 86_400;
 
 #[derive(Debug, PartialEq)]
 pub enum Data {
@@ -96,17 +98,14 @@ impl Volume {
         let switch = || {
             files::replace(&self.next().join(INCARNATION), incarnation.to_string().as_bytes())?;
             sync_all(&self.next())?;
-            // What a start that failed has left must not take the place of real data.
-            if !self.data_dir.join(MEMBER).try_exists()?
-                || revision_on_disk(&self.data_dir) == Some(1)
-                    && !self.data_dir.join(MEMBER).join("wal").try_exists()?
-            {
-                if_present(fs::remove_dir_all(&self.data_dir))?;
+            if self.has_anything_to_keep()? {
+                let time =
+                    self.aside()?.last().map_or(0, |(last, _)| last + 1).max(Timestamp::now().as_second());
+                let aside = self.data_dir.with_added_extension(format!("{ASIDE}{time}"));
+                fs::rename(&self.data_dir, &aside)?;
+                tracing::warn!(folder = %aside.display(), "the former data is kept for a week");
             } else {
-                if_present(fs::remove_dir_all(self.aside()))?;
-                File::open(&self.data_dir)?.set_modified(SystemTime::now())?;
-                fs::rename(&self.data_dir, self.aside())?;
-                tracing::warn!(folder = %self.aside().display(), "the former data is kept for a week");
+                if_present(fs::remove_dir_all(&self.data_dir))?;
             }
             fs::rename(self.next(), &self.data_dir)?;
             self.data_dir.parent().map(|volume| File::open(volume)?.sync_all()).transpose()
@@ -114,20 +113,44 @@ impl Volume {
         switch().map(drop).with_context(|| format!("cannot replace {}", self.data_dir.display()))
     }
 
-    pub fn expire_aside(&self) -> io::Result<()> {
-        let moved = if_present(fs::metadata(self.aside()).and_then(|folder| folder.modified()))?;
-        match moved.and_then(|time| time.elapsed().ok()) {
-            Some(age) if age > KEPT_ASIDE => fs::remove_dir_all(self.aside()),
-            _ => Ok(()),
-        }
+    /// A start that has failed leaves no log, and a database without keys.
+    fn has_anything_to_keep(&self) -> io::Result<bool> {
+        let database = if_present(File::open(self.data_dir.join(DATABASE)))?.map(Database::open);
+        let is_blank = |database: Database<File>| {
+            database.bucket(KEY_BUCKET).map_or(true, |keys| matches!(database.last_key(keys), Ok(None)))
+        };
+        Ok(self.data_dir.join(MEMBER).join("wal").try_exists()?
+            || database.is_some_and(|opened| !opened.is_ok_and(is_blank)))
+    }
+
+    /// Deletes what was set aside over a week ago. If the disk is full, the oldest goes in any case.
+    pub fn tidy(&self, is_full: bool) {
+        let tidy = || {
+            for (position, (time, folder)) in self.aside()?.into_iter().enumerate() {
+                if Timestamp::now().as_second() - time > KEPT_ASIDE_SECONDS || (is_full && position == 0) {
+                    fs::remove_dir_all(&folder)?;
+                    tracing::warn!(folder = %folder.display(), "deleted former data");
+                }
+            }
+            io::Result::Ok(())
+        };
+        tidy().unwrap_or_else(|error| tracing::warn!("former data is not deleted: {error}"));
     }
 
     fn next(&self) -> PathBuf {
         self.data_dir.with_added_extension("next")
     }
 
-    fn aside(&self) -> PathBuf {
-        self.data_dir.with_added_extension("old")
+    /// Each folder with the time that it was moved at, oldest first.
+    fn aside(&self) -> io::Result<Vec<(i64, PathBuf)>> {
+        let mut found = Vec::new();
+        for entry in self.data_dir.parent().map(fs::read_dir).transpose()?.into_iter().flatten() {
+            let path = entry?.path();
+            let time = path.extension().and_then(|last| last.to_str()?.strip_prefix(ASIDE)?.parse().ok());
+            found.extend(time.filter(|_| path.with_extension("") == self.data_dir).map(|time| (time, path)));
+        }
+        found.sort();
+        Ok(found)
     }
 }
 
@@ -170,8 +193,9 @@ mod tests {
     }
 
     #[test]
-    fn former_data_is_kept_for_a_week_and_an_empty_directory_does_not_push_it_out() {
+    fn former_data_is_kept_for_a_week_unless_the_disk_is_full_and_what_a_failed_start_left_is_not() {
         let (_folder, volume) = with_junk();
+        fs::create_dir(volume.data_dir.with_added_extension("old-5")).unwrap();
         for incarnation in [1, 2] {
             volume.begin_next().unwrap();
             volume.switch(incarnation).unwrap();
@@ -179,12 +203,17 @@ mod tests {
                 (volume.inspect().unwrap(), volume.incarnation().unwrap()),
                 (Data::Missing, incarnation)
             );
+            fs::create_dir_all(volume.data_dir.join("member/snap")).unwrap();
+            let mut stub =
+                crate::bolt::Builder::new(File::create(volume.data_dir.join(DATABASE)).unwrap()).unwrap();
+            stub.end_bucket(b"members", 0).unwrap();
+            stub.finish().unwrap();
         }
-        volume.expire_aside().unwrap();
-        assert_eq!(fs::read(volume.aside().join(DATABASE)).unwrap(), b"junk");
-        File::open(volume.aside()).unwrap().set_modified(SystemTime::now() - 2 * KEPT_ASIDE).unwrap();
-        volume.expire_aside().unwrap();
-        assert!(!volume.aside().exists());
+        volume.tidy(false);
+        let [(_, kept)] = volume.aside().unwrap().try_into().unwrap();
+        assert_eq!(fs::read(kept.join(DATABASE)).unwrap(), b"junk");
+        volume.tidy(true);
+        assert_eq!(volume.aside().unwrap(), []);
     }
 
     #[test]

@@ -119,7 +119,8 @@ impl Custodian {
     /// The last warning about each claim that is not bound.
     async fn volume_warnings(&self, key: &Key, cluster: &Cluster) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
-        for claim in sight::claims(&self.client, key, cluster).await?.values() {
+        for claim in sight::claims(&self.client, key, cluster).await?.into_values() {
+            let claim = claim.to_meta();
             let live = self.client.of::<PersistentVolumeClaim>().get(&claim.key).await?;
             if live
                 .map(|live| live.parse::<Value>())

@@ -70,7 +70,9 @@ pub fn observe(
                 .map(|wanted| backups::verification(wanted, evidence.full.as_ref(), now)),
         );
     }
-    if set.map_or(spec.replicas, |set| set.replicas) == 0 && stored.unfinished_restore().is_none() {
+    if set.map_or(spec.replicas, |set| set.replicas) == 0
+        && (spec.replicas == 0 || stored.unfinished_restore().is_none())
+    {
         for condition in &mut fresh {
             let before = stored.truth(&condition.type_).unwrap_or(Truth::Unknown);
             *condition = DruidCondition::new(&condition.type_, before, NOT_CHECKED, "the cluster hibernates");

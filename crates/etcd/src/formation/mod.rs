@@ -4,7 +4,7 @@ mod orders;
 #[cfg(test)]
 mod tests;
 
-use hub_core::api::etcd::{RestorePhase, RestoreStatus};
+use hub_core::api::etcd::{Restore, RestorePhase, RestoreStatus};
 use hub_core::etcd::{self, Charter, Cluster, Origin};
 use hub_core::{Refusal, Timestamp};
 
@@ -45,7 +45,17 @@ pub fn plan(name: &str, cluster: &Cluster, sight: &Sight, now: Timestamp) -> Res
         (cluster.spec.replicas, cluster.status.restore.clone().map(|restore| planner.advance(restore, now)));
     let mut size = known_size(cluster, sight);
     if let Some(restore) = cluster.status.unfinished_restore() {
-        size = size.max(cluster.status.cluster_size.unwrap_or(0)).max(restore.founder.saturating_add(1));
+        size = size
+            .max(cluster.status.cluster_size.unwrap_or(0))
+            .max(sight.claims)
+            .max(restore.founder.saturating_add(1));
+    }
+    if wanted > 0 && sight.claims > size {
+        let why = format!(
+            "there are claims for {} members, and the cluster is known to have {size}: delete those of former members, or correct status.clusterSize",
+            sight.claims
+        );
+        return Err(Refusal::new("StaleVolumes", why));
     }
     if (1..size).contains(&wanted) {
         let why = format!(
@@ -62,7 +72,7 @@ pub fn plan(name: &str, cluster: &Cluster, sight: &Sight, now: Timestamp) -> Res
             Ok(Plan { awaits: Some(planner.stopping()), ..plan })
         }
         Some(RestoreStatus { name, founder, point, .. }) => {
-            let origin = if name.is_some() { Origin::Backups(point) } else { Origin::Salvage };
+            let origin = name.map_or(Origin::Salvage, |name| Origin::Backups(Restore { name, point }));
             Ok(Plan {
                 shape: Some(planner.alone(founder, origin, stopped)),
                 awaits: Some(planner.start_of(founder)),
@@ -75,14 +85,13 @@ pub fn plan(name: &str, cluster: &Cluster, sight: &Sight, now: Timestamp) -> Res
 
 /// How many members the data may know of. With no volume and no pod, there is no data.
 pub fn known_size(cluster: &Cluster, sight: &Sight) -> u16 {
-    let traces = sight.pods.keys().fold(sight.claims, |most, ordinal| most.max(ordinal.saturating_add(1)));
-    if traces == 0 && sight.replicas() == 0 {
-        return 0;
+    let running =
+        sight.pods.keys().fold(sight.replicas(), |most, ordinal| most.max(ordinal.saturating_add(1)));
+    match cluster.status.cluster_size {
+        _ if running == 0 && sight.claims == 0 => 0,
+        Some(recorded) => recorded.max(running),
+        None => sight.claims.max(running),
     }
-    [cluster.status.cluster_size.unwrap_or(0), sight.replicas()]
-        .into_iter()
-        .find(|size| *size > 0)
-        .unwrap_or(traces)
 }
 
 impl Planner<'_> {
@@ -135,10 +144,6 @@ impl Planner<'_> {
                 Some("the present members to be replaced, before more are added".to_owned())
             }
             Some(ordinal) => Some(format!("{} to take up the setting of peer TLS", self.member(*ordinal))),
-            None if self.sight.claims > known && stopped.incarnation == 0 => {
-                let why = "a new member would start on the volume of a former one: delete the claims that are not in use";
-                return Err(Refusal::new("StaleVolumes", why));
-            }
             None => None,
         };
         let size = if awaits.is_some() { known.max(1) } else { spec.replicas };

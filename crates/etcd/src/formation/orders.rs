@@ -9,29 +9,34 @@ use crate::sight::{PodState, Sight};
 
 #[derive(Debug, PartialEq)]
 pub enum Declared {
-    Order(RestoreStatus),
-    /// The manifest of an Etcd that was restored once has been applied anew, over its volumes.
-    Stale,
+    Order(String, RestoreStatus),
+    /// The manifest of an Etcd that was restored once may have been applied anew, over its volumes.
+    Stale(String),
+    /// It was taken out of the spec before it was done. This recovery goes back to the data that there is.
+    Withdrawn(RestoreStatus),
 }
 
-/// With the name that is then spent. None if there is nothing new.
-pub fn declared_restore(cluster: &Cluster, sight: &Sight, now: Timestamp) -> Option<(String, Declared)> {
-    let (restore, status) = (cluster.spec.backup.restore.as_ref()?, &cluster.status);
+/// None if `spec.backup.restore` says nothing new.
+pub fn declared_restore(cluster: &Cluster, sight: &Sight, now: Timestamp) -> Option<Declared> {
+    let status = &cluster.status;
+    let Some(restore) = &cluster.spec.backup.restore else {
+        let under_way = status.unfinished_restore().filter(|restore| restore.name.is_some())?;
+        return Some(Declared::Withdrawn(begin(cluster, under_way.founder, now)));
+    };
     if status.past_restores.contains(&restore.name) {
         return None;
     }
-    let is_new = status.observed_generation.is_none() && status.cluster_size.is_none();
-    let founder =
-        sight.pods.iter().find(|(_, pod)| **pod >= PodState::Running).map_or(0, |(ordinal, _)| *ordinal);
+    if status.observed_generation.is_none() && status.cluster_size.is_none() && sight.claims > 0 {
+        return Some(Declared::Stale(restore.name.clone()));
+    }
+    // A pod on a dead node still counts as running.
+    let founder = sight.pods.iter().rev().max_by_key(|(_, pod)| **pod).map_or(0, |(ordinal, _)| *ordinal);
     let order = RestoreStatus {
         name: Some(restore.name.clone()),
         point: restore.point.clone(),
         ..begin(cluster, founder, now)
     };
-    Some((
-        restore.name.clone(),
-        if is_new && sight.claims > 0 { Declared::Stale } else { Declared::Order(order) },
-    ))
+    Some(Declared::Order(restore.name.clone(), order))
 }
 
 /// `asked` is a member's name, or [`BEST_MEMBER`].
@@ -51,7 +56,24 @@ pub fn recovery(
     if let Some(ready) = sight.pods.keys().find(|ordinal| sight.is_ready(**ordinal)) {
         return Err(refuse(format!("{} is ready, so the cluster has quorum", member(*ready))));
     }
+    if let Some(staged) = cluster
+        .spec
+        .backup
+        .restore
+        .as_ref()
+        .filter(|staged| !cluster.status.past_restores.contains(&staged.name))
+    {
+        return Err(refuse(format!(
+            "the spec has the restore {}, which would run instead: apply it, or take it out",
+            staged.name
+        )));
+    }
     let founder = match (asked, under_way) {
+        (BEST_MEMBER, None) if sight.has_foreign_pod && size > 1 => {
+            return Err(refuse(
+                "etcd-druid's pods do not tell their revisions: name the member to start from".to_owned(),
+            ));
+        }
         (BEST_MEMBER, Some(earlier)) => earlier.founder,
         (BEST_MEMBER, None) => {
             let running =

@@ -71,6 +71,8 @@ fn no_member_of_several_gets_a_charter_while_any_volume_is_left() {
         assert_eq!(step(&cluster(3, Some(3)), &sight), (3, None, false), "{sight:?}");
     }
     assert_eq!(step(&cluster(3, None), &Sight { set: None, ..asleep(3) }), (3, None, false));
+    assert_eq!(step(&cluster(3, Some(1)), &running(&[Running, Ready, Ready])), (3, None, false));
+    assert_eq!(step(&cluster(3, None), &Sight { claims: 3, ..running(&[Running]) }), (3, None, false));
     assert_eq!(step(&cluster(3, Some(3)), &asleep(0)), (1, Some("e-0".to_owned()), true));
 }
 
@@ -144,6 +146,7 @@ fn a_recovery_is_refused_with_quorum_in_hibernation_and_for_a_stranger() {
         (3, asleep(3), BEST_MEMBER, "wake it"),
         (0, running(&[Running; 3]), BEST_MEMBER, "wake it"),
         (3, running(&[Running; 3]), "e-3", "no member"),
+        (3, Sight { has_foreign_pod: true, ..running(&[Running; 3]) }, BEST_MEMBER, "name the member"),
     ] {
         let refused = recovery("e", &cluster(replicas, Some(3)), &sight, asked, NOW).unwrap_err();
         assert!(refused.message.contains(why), "{refused}");
@@ -154,12 +157,17 @@ fn a_recovery_is_refused_with_quorum_in_hibernation_and_for_a_stranger() {
 fn a_declared_restore_runs_once_and_not_for_a_manifest_that_is_applied_anew() {
     let mut declared = cluster(3, None);
     declared.spec.backup.restore = read(json!({"name": "oops", "toRevision": 5}));
-    let verdict =
-        |cluster: &Cluster, sight| declared_restore(cluster, &sight, NOW).map(|(_, verdict)| verdict);
-    assert_eq!(verdict(&declared, asleep(3)), Some(Declared::Stale));
-    assert!(matches!(verdict(&declared, Sight::default()), Some(Declared::Order(_))));
+    let verdict = |cluster: &Cluster, sight| declared_restore(cluster, &sight, NOW);
+    assert!(matches!(verdict(&declared, asleep(3)), Some(Declared::Stale(_))));
+    assert!(matches!(verdict(&declared, Sight::default()), Some(Declared::Order(..))));
     declared.status.cluster_size = Some(3);
-    assert!(matches!(verdict(&declared, asleep(3)), Some(Declared::Order(_))));
+    assert!(
+        matches!(verdict(&declared, running(&[Running, Ready, Ready])), Some(Declared::Order(_, order)) if order.founder == 1)
+    );
+    assert!(
+        recovery("e", &declared, &running(&[Running; 3]), BEST_MEMBER, NOW)
+            .is_err_and(|why| why.message.contains("oops"))
+    );
     declared.status.past_restores = vec!["oops".to_owned(), "later".to_owned()];
     assert_eq!(verdict(&declared, asleep(3)), None);
 }

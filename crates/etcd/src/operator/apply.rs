@@ -12,10 +12,10 @@ use serde_json::json;
 use super::{Failure, Operator, Progress, Subject};
 use crate::children::belongs_to;
 use crate::formation::{Declared, Plan, Shape, declared_restore, known_size, plan};
+use crate::memory;
 use crate::render::{Blueprint, is_templates_only};
-use crate::sight::Sight;
+use crate::sight::{Found, Sight};
 
-const PAST_RESTORES: usize = 100;
 /// Who asks for the last snapshot.
 const ASKER: &str = "hibernation";
 
@@ -27,15 +27,15 @@ impl Operator {
             Some(store) => Some(Site::find(&self.client, &key, store).await?),
             None => None,
         };
-        let (sight, pods) = Sight::take(&self.client, &key, &etcd.cluster).await?;
-        let (mut next, declared) =
-            (etcd.cluster.clone(), declared_restore(&etcd.cluster, &sight, Timestamp::now()));
-        if let Some((name, declared)) = &declared {
-            next.status.past_restores.push(name.clone());
-            next.status.past_restores.drain(..next.status.past_restores.len().saturating_sub(PAST_RESTORES));
-            if let Declared::Order(order) = declared {
-                next.status.restore = Some(order.clone());
-            }
+        let (sight, Found { pods, claims }) = Sight::take(&self.client, &key, &etcd.cluster).await?;
+        let mut next = etcd.cluster.clone();
+        memory::recall(&mut next.status, claims.iter());
+        let declared = declared_restore(&next, &sight, Timestamp::now());
+        if let Some(Declared::Order(name, _) | Declared::Stale(name)) = &declared {
+            memory::spend(&mut next.status, name.clone());
+        }
+        if let Some(Declared::Order(_, order) | Declared::Withdrawn(order)) = &declared {
+            next.status.restore = Some(order.clone());
         }
         let Plan { size, restore, shape, awaits } = match is_templates_only(&next) {
             true => {
@@ -76,7 +76,7 @@ impl Operator {
         // A full would let the deltas go that a restore is about to need.
         let is_leaving =
             next.spec.replicas == 0 && sight.ready_count() > 0 && next.status.unfinished_restore().is_none();
-        if is_leaving && site.is_some() && !self.has_taken_last_snapshot(etcd).await? {
+        if is_leaving && site.is_some() && !self.has_taken_last_snapshot(etcd, &sight).await? {
             return Ok(Progress::Awaiting("a full snapshot, before the cluster hibernates".to_owned()));
         }
 
@@ -88,6 +88,7 @@ impl Operator {
         }
         self.edit_status(etcd, |status| *status = next.status).await?;
         self.tell_of(etcd, declared);
+        memory::record(&self.client, &etcd.cluster.status, claims.iter()).await?;
 
         let (owners, mut wrote) =
             (owner_references(self.etcds.live(), &etcd.meta), self.relabel(&key.name, &pods).await?);
@@ -109,12 +110,13 @@ impl Operator {
         Ok(())
     }
 
-    fn tell_of(&self, etcd: &Subject, declared: Option<(String, Declared)>) {
+    fn tell_of(&self, etcd: &Subject, declared: Option<Declared>) {
         match declared {
-            Some((name, Declared::Order(_))) => {
+            Some(Declared::Withdrawn(_)) => self.announce(etcd, "Recovering", "the restore is withdrawn"),
+            Some(Declared::Order(name, _)) => {
                 self.announce(etcd, "Restoring", &format!("the restore {name} begins"))
             }
-            Some((name, Declared::Stale)) => {
+            Some(Declared::Stale(name)) => {
                 let why = format!(
                     "the restore {name} is not carried out, since this new Etcd has volumes already; another name would be"
                 );
@@ -129,11 +131,12 @@ impl Operator {
     }
 
     /// Also true once that has failed or has taken too long, since the volumes keep the data anyway.
-    async fn has_taken_last_snapshot(&self, etcd: &Subject) -> Result<bool> {
+    async fn has_taken_last_snapshot(&self, etcd: &Subject, sight: &Sight) -> Result<bool> {
         let (leases, now, id) =
             (self.client.of::<Lease>(), Timestamp::now(), etcd.meta.generation.to_string());
         let Some(lease) = leases.get(&etcd::full_lease(&etcd.meta.key)).await? else { return Ok(true) };
         let why = match Report::read(&lease)?.exchange(ASKER).filter(|(request, _)| request.id == id) {
+            None if sight.has_foreign_pod => "etcd-druid's pods take no request for one".to_owned(),
             None => {
                 let request = Request::new(id, etcd.cluster.spec.backup.snapshot_timeout(), now);
                 return leases.merge_any_version(&lease.to_meta(), request.patch(ASKER)).await.map(|_| false);

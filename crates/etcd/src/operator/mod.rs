@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 
 use crate::Flags;
 use crate::formation::recovery;
+use crate::memory;
 use crate::sight::{Set, Sight};
 
 /// For what no watch tells of.
@@ -82,6 +83,11 @@ fn is_asked(cluster: &Cluster) -> bool {
         .any(|key| cluster.annotations.get(*key).is_some_and(|value| value == RECONCILE))
 }
 
+fn is_hibernating(etcd: &Subject) -> bool {
+    let Cluster { spec, status, .. } = &etcd.cluster;
+    spec.replicas == 0 && status.observed_generation == Some(etcd.meta.generation)
+}
+
 fn suspension(cluster: &Cluster) -> Option<Refusal> {
     let (key, reason) =
         SUSPENDING_ANNOTATIONS.iter().find(|(key, _)| cluster.annotations.contains_key(*key))?;
@@ -101,7 +107,7 @@ impl Reconciler for Operator {
         let status = &etcd.cluster.status;
         let is_due = is_asked(&etcd.cluster)
             || status.observed_generation.is_none()
-            || status.unfinished_restore().is_some();
+            || (status.unfinished_restore().is_some() && !is_hibernating(&etcd));
         if !is_due && !self.flags.enable_etcd_spec_auto_reconcile {
             return Ok(Next::Idle);
         }
@@ -120,8 +126,12 @@ impl Reconciler for Operator {
                 Ok(Next::After(LOOK_AGAIN))
             }
             Err(Failure(code, error)) => {
-                if !error.is_race() {
-                    self.record(&mut etcd, OperationState::Error, error.to_string(), Some(code)).await?;
+                match &error {
+                    Error::NotYet(what) => {
+                        self.record(&mut etcd, OperationState::Requeue, what.clone(), None).await?
+                    }
+                    _ if error.is_race() => {}
+                    _ => self.record(&mut etcd, OperationState::Error, error.to_string(), Some(code)).await?,
                 }
                 Err(error)
             }
@@ -132,7 +142,8 @@ impl Reconciler for Operator {
 impl Operator {
     /// The request is spent either way, so that one which is refused now cannot strike later.
     async fn take_recovery(&self, etcd: &mut Subject, asked: &str) -> Result<()> {
-        let (sight, _) = Sight::take(&self.client, &etcd.meta.key, &etcd.cluster).await?;
+        let (sight, found) = Sight::take(&self.client, &etcd.meta.key, &etcd.cluster).await?;
+        self.edit_status(etcd, |status| memory::recall(status, found.claims.iter())).await?;
         let order = match suspension(&etcd.cluster) {
             Some(why) => Err(why),
             None => recovery(&etcd.meta.key.name, &etcd.cluster, &sight, asked, Timestamp::now()),
@@ -164,9 +175,14 @@ impl Operator {
 
     /// The annotations go last, so that a failure before that is tried again.
     async fn finish(&self, etcd: &mut Subject) -> Result<()> {
+        let armed = etcd
+            .cluster
+            .status
+            .unfinished_restore()
+            .map_or("", |_| ", and the restore goes on when the cluster wakes");
         let (generation, operation) = (
             etcd.meta.generation,
-            operation(etcd, OperationState::Succeeded, "the spec is applied".to_owned()),
+            operation(etcd, OperationState::Succeeded, format!("the spec is applied{armed}")),
         );
         let succeed = |status: &mut EtcdStatus| {
             (status.observed_generation, status.last_operation) = (Some(generation), Some(operation));

@@ -63,7 +63,7 @@ impl Blueprint<'_> {
             self.child(Kind::PeerService, &self.peer_service(), Some(self.headless_service(&members))),
             self.child(Kind::ConfigMap, &self.config_map(), Some(json!({"data": config}))),
             self.child(Kind::StatefulSet, name, Some(self.stateful_set(&config)?)),
-            self.child(Kind::Verifier, &self.verifier_name(), self.verifier()),
+            self.child(Kind::Verifier, &self.verifier_name(), self.verifier()?),
         ]);
         for child in all.iter_mut().filter(|_| is_templates_only(self.cluster)) {
             child.body =

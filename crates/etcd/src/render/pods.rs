@@ -1,7 +1,7 @@
 //! The StatefulSet, and the CronJob that verifies the backups.
 
 use hub_core::api::etcd::{Backup, Resources, Size, Span, Strings, Tls};
-use hub_core::etcd::pods::{self, Parts};
+use hub_core::etcd::pods::{self, Parts, PodKit};
 use hub_core::etcd::{self, CHARTER_ANNOTATION, MEMBER_COMPONENT};
 use hub_core::{Refusal, Schedule, hash};
 use serde::Serialize;
@@ -75,11 +75,7 @@ impl Blueprint<'_> {
             "timeoutSeconds": 5,
             "failureThreshold": 5,
         });
-        let mut backup = sidecar.container(
-            "backup-restore",
-            self.flags.backup.of(spec),
-            resources(&spec.backup.resources),
-        );
+        let mut backup = self.kit().container("backup-restore", &sidecar, resources(&spec.backup.resources));
         backup["ports"] = json!([port("backuprestore", spec.backup.port())]);
 
         let constraints = spec.scheduling_constraints.clone().unwrap_or_default();
@@ -97,13 +93,15 @@ impl Blueprint<'_> {
         let with_programs = |parts: Parts| parts.mount(PROGRAMS_VOLUME, PROGRAMS, json!({"emptyDir": {}}));
         let parts =
             with_programs(parts).variable("SSL_CERT_FILE", &format!("{PROGRAMS}/ca-certificates.crt"));
-        let (spec, ours) = (self.spec(), self.flags.backup.of(self.spec()));
-        let mut pod = pods::pod(&[&[&parts], others].concat(), ours, spec.run_as_root.unwrap_or(false));
-        let install = with_programs(Parts::bare(&["install", PROGRAMS])).init_container("install", ours);
+        let mut pod = self.kit().pod(&[&[&parts], others].concat());
+        let install =
+            self.kit().init_container("install", &with_programs(Parts::bare(&["install", PROGRAMS])));
         pod["initContainers"].as_array_mut().into_iter().for_each(|all| all.push(install.clone()));
 
-        let image = pods::usable_image(&spec.etcd.image, WRAPPER_IMAGE).unwrap_or(&self.flags.etcd_image);
-        let mut container = parts.container(name, image, resources);
+        let image =
+            pods::usable_image(&self.spec().etcd.image, WRAPPER_IMAGE).unwrap_or(&self.flags.etcd_image);
+        let mut container = self.kit().container(name, &parts, resources);
+        container["image"] = json!(image);
         container["command"] = json!([format!("{PROGRAMS}/hub-etcd-backup")]);
         pod["containers"] = json!([container]);
         pod["serviceAccountName"] = json!((!is_templates_only(self.cluster)).then(|| self.name()));
@@ -151,7 +149,7 @@ impl Blueprint<'_> {
         let etcd = &self.spec().etcd;
         let service = self.client_url(&format!("{}.{}.svc", client_service(self.name()), self.namespace()));
         let existing = self.existing_cluster().into_iter().flat_map(|existing| &existing.client_endpoints);
-        let endpoints = Vec::from_iter(existing.map(|url| url.0.clone()).chain([service]));
+        let endpoints = Vec::from_iter(existing.cloned().chain([service]));
         let parts = self
             .member_parts("supervise", etcd.probe_port())
             .mount(
@@ -185,17 +183,19 @@ impl Blueprint<'_> {
         if self.site.is_some() { snapshotting(parts, backup) } else { Ok(parts) }
     }
 
-    pub(super) fn verifier(&self) -> Option<Value> {
-        let (spec, verification) = (self.spec(), self.spec().backup.verification.as_ref()?);
-        let parts =
-            Parts::command("verify").switch("start-etcd").flag("etcd-name", self.name()).store(self.site?);
+    pub(super) fn verifier(&self) -> Result<Option<Value>, Refusal> {
+        let spec = self.spec();
+        let (Some(verification), Some(site)) = (&spec.backup.verification, self.site) else {
+            return Ok(None);
+        };
+        let parts = Parts::command("verify").switch("start-etcd").flag("etcd-name", self.name()).store(site);
         let resources = Resources::or_requests(verification.resources.as_ref(), "100m", "256Mi");
         let mut pod = self.pod_in_etcds_image("verify", parts, resources, &[]);
         pod["restartPolicy"] = json!("Never");
         let labels = etcd::labels(self.name(), Kind::Verifier.component(), &self.verifier_name());
         let metadata = pods::job_pod_metadata(&spec.labels, spec.annotations.as_ref(), labels);
-        Some(json!({"spec": {
-            "schedule": verification.schedule,
+        Ok(Some(json!({"spec": {
+            "schedule": checked(&verification.schedule, "verification.schedule")?,
             "timeZone": "Etc/UTC",
             "suspend": spec.replicas == 0,
             "concurrencyPolicy": "Forbid",
@@ -206,7 +206,11 @@ impl Blueprint<'_> {
                 "activeDeadlineSeconds": VERIFICATION_DEADLINE.as_secs(),
                 "template": {"metadata": metadata, "spec": pod},
             }},
-        }}))
+        }})))
+    }
+
+    fn kit(&self) -> PodKit<'_> {
+        PodKit::new(&self.flags.backup, Some(self.spec()))
     }
 
     /// Existing server certificates have this name.

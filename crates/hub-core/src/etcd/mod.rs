@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 pub use names::*;
 pub use provider::Provider;
 
-use crate::api::etcd::{EtcdSpec, EtcdStatus, RestorePoint, Strings};
+use crate::api::etcd::{EtcdSpec, EtcdStatus, Restore, Strings};
 use crate::installation::PROJECT;
 use crate::{Cache, Client, Collection, Key, Meta, Object, Record, Refusal, Result};
 
@@ -41,6 +41,13 @@ impl Record for Cluster {
     }
 }
 
+impl Cluster {
+    /// Whether a member is ready whose pod takes requests for snapshots, as those of etcd-druid do not.
+    pub fn answers_requests(&self) -> bool {
+        self.status.ready_replicas > Some(0) && self.status.cluster_size.is_some()
+    }
+}
+
 /// The StatefulSet's annotation with a [`Charter`].
 pub const CHARTER_ANNOTATION: &str = "fleethub.dev/charter";
 
@@ -61,7 +68,7 @@ pub enum Origin {
     Any,
     /// Likewise, but never empty.
     Salvage,
-    Backups(RestorePoint),
+    Backups(Restore),
 }
 
 /// What makes `owner` the controller of a child, and holds its deletion in the foreground until the child is gone.
@@ -103,7 +110,7 @@ mod tests {
 
     #[test]
     fn a_charter_keeps_its_form() {
-        let origin = Origin::Backups(RestorePoint { to_revision: Some(7), to_time: None });
+        let origin = Origin::Backups(serde_json::from_value(json!({"name": "x", "toRevision": 7})).unwrap());
         assert_eq!(
             json!([
                 Charter { member: "a-0".to_owned(), incarnation: 5, origin },
@@ -111,7 +118,7 @@ mod tests {
                 Origin::Salvage
             ]),
             json!([
-                {"member": "a-0", "incarnation": 5, "origin": {"backups": {"toRevision": 7, "toTime": null}}},
+                {"member": "a-0", "incarnation": 5, "origin": {"backups": {"name": "x", "toRevision": 7, "toTime": null, "exclude": null}}},
                 "any",
                 "salvage",
             ])

@@ -24,18 +24,15 @@ pub struct BackupImage {
     /// The image of hub-etcd-backup, unless an Etcd names one
     #[arg(long, env = "FLEETHUB_BACKUP_IMAGE", default_value = concat!("localhost/fleethub/hub-etcd-backup:", env!("CARGO_PKG_VERSION")), value_name = "IMAGE")]
     pub backup_image: String,
+    /// Secrets to pull images with, with commas between. They have to be in each namespace where pods are made
+    #[arg(long, env = "FLEETHUB_IMAGE_PULL_SECRETS", value_delimiter = ',', value_name = "NAMES")]
+    pub image_pull_secrets: Vec<String>,
 }
 
 /// `stated` unless that is an image of this program of etcd-druid's, which cannot do what the pods ask of it.
 pub fn usable_image<'a>(stated: &'a Option<String>, unusable: &str) -> Option<&'a str> {
     let program = |image: &'a str| image.split('@').next()?.rsplit('/').next()?.split(':').next();
     stated.as_deref().filter(|image| !image.is_empty() && program(image) != Some(unusable))
-}
-
-impl BackupImage {
-    pub fn of<'a>(&'a self, spec: &'a EtcdSpec) -> &'a str {
-        usable_image(&spec.backup.image, SIDECAR_IMAGE).unwrap_or(&self.backup_image)
-    }
 }
 
 /// A store that pods can use.
@@ -106,6 +103,11 @@ impl Parts {
             .flag("snapstore-temp-directory", SCRATCH)
     }
 
+    /// For an init container that has only these arguments.
+    pub fn bare(arguments: &[&str]) -> Self {
+        Self { arguments: arguments.iter().map(ToString::to_string).collect(), ..Self::default() }
+    }
+
     /// The kubelet would put a variable in place of a `$(NAME)` in users' text.
     pub fn flag(self, name: &str, value: impl Display) -> Self {
         self.expanded_flag(name, &value.to_string().replace('$', "$$"))
@@ -168,9 +170,9 @@ impl Parts {
             .flag(&format!("{side}store-prefix"), &store.prefix)
             .optional_flag(&format!("{side}store-endpoint-override"), store.endpoint_override.as_ref());
         let Some(credentials) = provider.credentials_variable() else {
-            // A folder that is missing from the node must not pass for an empty store.
-            let source =
-                json!({"hostPath": {"path": format!("{host_path}/{container}"), "type": "Directory"}});
+            // A source that is missing from the node must not pass for an empty one.
+            let type_ = if side.is_empty() { "DirectoryOrCreate" } else { "Directory" };
+            let source = json!({"hostPath": {"path": format!("{host_path}/{container}"), "type": type_}});
             let path = format!("/var/{side}local-backup/{container}");
             let mut parts = parts.variable(&variable("STORAGE_CONTAINER"), &path).mount(
                 &format!("{side}local-backup"),
@@ -192,65 +194,91 @@ impl Parts {
             secret,
         )
     }
-
-    pub fn container(&self, name: &str, image: &str, resources: Value) -> Value {
-        json!({
-            "name": name,
-            "image": image,
-            "args": self.arguments,
-            "env": self.variables,
-            "volumeMounts": self.mounts,
-            "resources": resources,
-            "terminationMessagePolicy": "FallbackToLogsOnError",
-            "securityContext": {"allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "capabilities": {"drop": ["ALL"]}},
-        })
-    }
 }
 
-/// A pod's spec, with the volumes of these parts and without its containers.
-pub fn pod(all: &[&Parts], backup_image: &str, as_root: bool) -> Value {
-    let user = if as_root { 0 } else { NON_ROOT };
-    let mut volumes: Vec<_> = all.iter().flat_map(|parts| &parts.volumes).collect();
-    volumes.sort_by_key(|volume| volume["name"].as_str());
-    volumes.dedup();
-    let host_mounts = all.first().map(|parts| parts.host_mounts.clone()).filter(|mounts| !mounts.is_empty());
-    let hand_over = host_mounts.map(|mounts| {
+/// What all of a pod's containers share.
+pub struct PodKit<'a> {
+    backup_image: &'a str,
+    pull_secrets: &'a [String],
+    user: u32,
+}
+
+impl<'a> PodKit<'a> {
+    pub fn new(flags: &'a BackupImage, etcd: Option<&'a EtcdSpec>) -> Self {
+        Self {
+            backup_image: etcd
+                .and_then(|spec| usable_image(&spec.backup.image, SIDECAR_IMAGE))
+                .unwrap_or(&flags.backup_image),
+            pull_secrets: &flags.image_pull_secrets,
+            user: if etcd.is_some_and(|spec| spec.run_as_root == Some(true)) { 0 } else { NON_ROOT },
+        }
+    }
+
+    /// In the image of hub-etcd-backup.
+    pub fn container(&self, name: &str, parts: &Parts, resources: Value) -> Value {
+        // Root is asked for to use files that are someone else's.
+        let added = (self.user == 0).then_some(["DAC_OVERRIDE", "FOWNER"]);
+        json!({
+            "name": name,
+            "image": self.backup_image,
+            "args": parts.arguments,
+            "env": parts.variables,
+            "volumeMounts": parts.mounts,
+            "resources": resources,
+            "terminationMessagePolicy": "FallbackToLogsOnError",
+            "securityContext": {
+                "allowPrivilegeEscalation": false,
+                "readOnlyRootFilesystem": true,
+                "capabilities": {"drop": ["ALL"], "add": added},
+            },
+        })
+    }
+
+    /// With resources, since a namespace's quota may insist on them.
+    pub fn init_container(&self, name: &str, parts: &Parts) -> Value {
+        self.container(
+            name,
+            parts,
+            json!({"requests": {"cpu": "10m", "memory": "32Mi"}, "limits": {"cpu": "1", "memory": "128Mi"}}),
+        )
+    }
+
+    /// A pod's spec, with the volumes of these parts and without their containers.
+    pub fn pod(&self, all: &[&Parts]) -> Value {
+        let mut volumes: Vec<_> = all.iter().flat_map(|parts| &parts.volumes).collect();
+        volumes.sort_by_key(|volume| volume["name"].as_str());
+        volumes.dedup();
+        let host_mounts =
+            all.first().map(|parts| parts.host_mounts.clone()).filter(|mounts| !mounts.is_empty());
+        json!({
+            "volumes": volumes,
+            "initContainers": Vec::from_iter(host_mounts.map(|mounts| self.hand_over(mounts))),
+            "imagePullSecrets": Vec::from_iter(self.pull_secrets.iter().map(|name| json!({"name": name}))),
+            // etcd would take the variables of a Service named etcd-something for its own settings.
+            "enableServiceLinks": false,
+            "securityContext": {
+                "runAsUser": self.user,
+                "runAsGroup": self.user,
+                "fsGroup": self.user,
+                "fsGroupChangePolicy": "OnRootMismatch",
+                "runAsNonRoot": self.user != 0,
+                "seccompProfile": {"type": "RuntimeDefault"},
+            },
+        })
+    }
+
+    fn hand_over(&self, mounts: Vec<Value>) -> Value {
         let folders = mounts.iter().filter_map(|mount| mount["mountPath"].as_str().map(str::to_owned));
         let arguments =
-            ["hand-over".to_owned(), format!("--user={user}")].into_iter().chain(folders).collect();
-        let mut container = Parts { arguments, mounts, ..Parts::default() }
-            .init_container("change-backup-bucket-permissions", backup_image);
+            ["hand-over".to_owned(), format!("--user={}", self.user)].into_iter().chain(folders).collect();
+        let mut container = self.init_container(
+            "change-backup-bucket-permissions",
+            &Parts { arguments, mounts, ..Parts::default() },
+        );
         let security = &mut container["securityContext"];
         (security["runAsUser"], security["runAsNonRoot"]) = (json!(0), json!(false));
         security["capabilities"]["add"] = json!(["CHOWN", "DAC_OVERRIDE"]);
         container
-    });
-    json!({
-        "volumes": volumes,
-        "initContainers": Vec::from_iter(hand_over),
-        // etcd would take the variables of a Service named etcd-something for its own settings.
-        "enableServiceLinks": false,
-        "securityContext": {
-            "runAsUser": user,
-            "runAsGroup": user,
-            "fsGroup": user,
-            "fsGroupChangePolicy": "OnRootMismatch",
-            "runAsNonRoot": !as_root,
-            "seccompProfile": {"type": "RuntimeDefault"},
-        },
-    })
-}
-
-impl Parts {
-    /// With resources, since a namespace's quota may insist on them.
-    pub fn init_container(&self, name: &str, image: &str) -> Value {
-        let small = json!({"cpu": "10m", "memory": "32Mi"});
-        self.container(name, image, json!({"requests": small, "limits": {"cpu": "1", "memory": "128Mi"}}))
-    }
-
-    /// For an init container that has only these arguments.
-    pub fn bare(arguments: &[&str]) -> Self {
-        Self { arguments: arguments.iter().map(ToString::to_string).collect(), ..Self::default() }
     }
 }
 

@@ -33,6 +33,9 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
     let (object, cluster) = flags.named.find(hub).await?;
     let etcd = object.to_meta();
     eprintln!("{}\n", status::members(hub, &etcd.key, &cluster).await?);
+    if cluster.status.observed_generation != Some(etcd.generation) {
+        eprintln!("Its spec has an edit that is waiting. That is applied too.");
+    }
     let from = flags.member.as_deref().unwrap_or("its freshest member");
     flags
         .consent
@@ -74,10 +77,7 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
     ready
         .await?
         .with_context(|| format!("the recovery of {} goes on; `hubctl etcd status` follows it", etcd.key))?;
-    output::print(&format!(
-        "{}: recovered. Restart its clients, since they may have seen later revisions",
-        etcd.key
-    ))
+    output::print(&format!("{}: recovered", etcd.key))
 }
 
 async fn annotate(hub: &Hub, etcd: &Meta, value: Value) -> anyhow::Result<()> {

@@ -29,8 +29,8 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
     let (etcd, leases) = (object.key(), hub.client.of::<Lease>());
     ensure!(cluster.spec.backup.store().is_some(), "{etcd} has no spec.backup.store");
     ensure!(
-        cluster.status.ready_replicas > Some(0),
-        "{etcd} has no ready member; see `hubctl etcd status {}`",
+        cluster.answers_requests(),
+        "{etcd} has no ready member, or still has etcd-druid's pods; see `hubctl etcd status {}`",
         etcd.name
     );
     let lease = leases

@@ -18,7 +18,6 @@ pub async fn run() -> anyhow::Result<()> {
     fleet.install(json!({"crds": {"etcd": true}, "etcd": {"enabled": true}})).await?;
     fleet.start_controller("etcd", &[])?;
     let (runner, hub) = (PodRunner::start(&fleet.hub)?, &fleet.hub.objects);
-    std::fs::create_dir_all(runner.host_path("/etc/gardener/local-backupbuckets/bench"))?;
     let backup = json!({"store": {"provider": "Local", "container": "bench", "prefix": "idle"}});
     let (metadata, spec) = (
         json!({"namespace": "default", "name": "idle"}),

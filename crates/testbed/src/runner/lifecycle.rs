@@ -117,14 +117,11 @@ impl Life {
                 self.end(position, status.code().unwrap_or(137));
             }
         }
-        let is_off = self.node.state.lock().powered_off.contains(&self.meta.key);
-        let acted = match () {
-            () if self.meta.deleting => self.stop(),
-            () if is_off => Ok(()),
-            () => self.start_and_probe().await,
-        };
-        if is_off {
-            self.kill_all();
+        let acted = if self.meta.deleting { self.stop() } else { self.start_and_probe().await };
+        for position in 0..self.slots.len() {
+            if self.slots[position].process.is_some() && self.is_off(&self.slots[position]) {
+                self.end(position, 137);
+            }
         }
         let status = self.status();
         if status != self.reported {
@@ -146,7 +143,11 @@ impl Life {
             let slot = &self.slots[position];
             let is_due =
                 slot.ended.is_none_or(|(_, time)| !self.is_over(slot) && time.elapsed() > RESTART_DELAY);
-            if slot.process.is_none() && is_due && unfinished_init.is_none_or(|init| init == position) {
+            if slot.process.is_none()
+                && is_due
+                && !self.is_off(slot)
+                && unfinished_init.is_none_or(|init| init == position)
+            {
                 let volumes = self.node.volumes(&key, &self.spec, &self.folder).await?;
                 let process = self.node.start(&key, &self.spec, &slot.container, &volumes, &self.folder)?;
                 self.node
@@ -205,6 +206,10 @@ impl Life {
         let slot = &mut self.slots[position];
         (slot.process, slot.ended, slot.is_ready) = (None, Some((code, Instant::now())), false);
         self.node.state.lock().running.remove(&(self.meta.key.clone(), slot.container.name.clone()));
+    }
+
+    fn is_off(&self, slot: &Slot) -> bool {
+        self.node.state.lock().is_off(&self.meta.key, &slot.container.name)
     }
 
     /// Whether it has ended, and is not started again.

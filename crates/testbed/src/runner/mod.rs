@@ -61,9 +61,16 @@ struct State {
     host_names: BTreeMap<String, Ipv4Addr>,
     /// Each pod's hosts file, with the lines that only it has.
     hosts_files: HashMap<PathBuf, String>,
-    powered_off: HashSet<Key>,
+    /// Pods, each with the one container that is meant, or with none for all.
+    powered_off: HashMap<Key, Option<String>>,
     /// By pod and container: the id of its bubblewrap.
     running: HashMap<(Key, String), u32>,
+}
+
+impl State {
+    fn is_off(&self, pod: &Key, container: &str) -> bool {
+        self.powered_off.get(pod).is_some_and(|meant| meant.as_ref().is_none_or(|name| name == container))
+    }
 }
 
 impl PodRunner {
@@ -87,9 +94,19 @@ impl PodRunner {
 
     /// Kills the pod's containers, as a loss of power does. No pod of this name starts until [`Self::power_on`].
     pub async fn power_off(&self, pod: &Key) -> anyhow::Result<()> {
-        self.node.state.lock().powered_off.insert(pod.clone());
+        self.kill(pod, None).await
+    }
+
+    /// Likewise, while the pod's other containers go on.
+    pub async fn power_off_container(&self, pod: &Key, container: &str) -> anyhow::Result<()> {
+        self.kill(pod, Some(container)).await
+    }
+
+    async fn kill(&self, pod: &Key, container: Option<&str>) -> anyhow::Result<()> {
+        self.node.state.lock().powered_off.insert(pod.clone(), container.map(str::to_owned));
         until("the containers are killed", async || {
-            Ok(self.node.state.lock().running.keys().all(|(of, _)| of != pod))
+            let state = self.node.state.lock();
+            Ok(!state.running.keys().any(|(of, name)| of == pod && state.is_off(pod, name)))
         })
         .await
     }

@@ -48,6 +48,9 @@ impl Node {
             }
             Volume { host_path: Some(on_node), .. } => {
                 let folder = self.host_path(&on_node.path);
+                if on_node.type_.as_deref() == Some("DirectoryOrCreate") {
+                    fs::create_dir_all(&folder)?;
+                }
                 ensure!(folder.is_dir(), "the node has no folder {}", on_node.path);
                 return Ok(folder);
             }

@@ -22,7 +22,8 @@ impl Tenant<'_> {
 
 #[test]
 #[cfg_attr(not(bubblewrap), ignore = "needs bubblewrap")]
-fn a_long_backlog_asks_the_leader_for_a_full_and_a_job_that_fails_stores_nothing() -> Result<()> {
+fn a_long_backlog_asks_the_leader_for_a_full_and_neither_a_failed_job_nor_a_failed_full_does_harm()
+-> Result<()> {
     run("backlog", async |tenant| {
         tenant.hub.apply(&tenant.manifest("one", 1, tenant.store("one"))).await?;
         tenant.wait_for("one", |etcd| condition(etcd, "BackupReady")["status"] == "True").await?;
@@ -59,6 +60,11 @@ fn a_long_backlog_asks_the_leader_for_a_full_and_a_job_that_fails_stores_nothing
             (tenant.lab("one")?.backups().await?, tenant.revision_in("one", "full").await?),
             (before, revision)
         );
+
+        tenant.break_store("one")?;
+        tenant.change("one", json!({"replicas": 0})).await?;
+        tenant.event("SnapshotFailed").await?;
+        tenant.hub.wait_until_gone("Pod", &tenant.path("one-0")).await?;
         Ok(())
     })
 }
@@ -112,6 +118,58 @@ fn a_provider_that_is_not_served_is_refused_by_name() -> Result<()> {
         }
         assert_eq!(tenant.hub.find("StatefulSet", &tenant.path("one")).await?, None);
         assert_mentions(tenant.hubctl(&["snapshot", "one"]).await?.error()?, "no ready member");
+        Ok(())
+    })
+}
+
+#[test]
+fn a_job_that_runs_out_of_time_is_reported_and_one_whose_store_is_gone_is_deleted() -> Result<()> {
+    run("deadline", async |tenant| {
+        let hurry = async |job: &str| {
+            tenant.hub.wait_for("Job", &tenant.path(job), |_| true).await?;
+            tenant.hub.patch("Job", &tenant.path(job), json!({"spec": {"activeDeadlineSeconds": 1}})).await
+        };
+        for name in ["late", "storeless"] {
+            let mut manifest = tenant.manifest(name, 0, tenant.store(name));
+            manifest["spec"]["backup"]["image"] = json!("inert");
+            tenant.hub.apply(&manifest).await?;
+            tenant.applied(name).await?;
+            for (lease, revision) in [("full", "5"), ("delta", "1000005")] {
+                tenant
+                    .hub
+                    .patch(
+                        "Lease",
+                        &tenant.path(&format!("{name}-{lease}-snap")),
+                        json!({"spec": {"holderIdentity": revision}}),
+                    )
+                    .await?;
+            }
+        }
+        let metric = async |name: &str, value: f64| {
+            let series = format!(r#"etcddruid_compaction_{name}{{etcd_namespace="deadline""#);
+            until(&series, async || {
+                Ok(tenant.host.world.fleet.controllers["compaction"].metric(&series)? == value)
+            })
+            .await
+        };
+        metric("jobs_current", 2.0).await?;
+        metric("num_delta_events", 2e6).await?;
+        hurry("late-compactor").await?;
+        tenant.wait_for("late", |etcd| condition(etcd, COMPACTED)["reason"] == "DeadlineExceeded").await?;
+        metric("job_duration_seconds_count", 1.0).await?;
+        tenant.change("storeless", json!({"backup": {"store": null}})).await?;
+        tenant.hub.wait_until_gone("Job", &tenant.path("storeless-compactor")).await?;
+
+        let missing = json!({"provider": "Local", "container": "missing", "prefix": ""});
+        tenant
+            .hub
+            .apply(&tenant.task("copy", json!({"sourceStore": missing, "targetStore": tenant.store("p")})))
+            .await?;
+        hurry("copy-worker").await?;
+        assert_eq!(
+            tenant.hub.wait_for_condition(TASK, &tenant.path("copy"), "Failed", "True").await?["reason"],
+            "DeadlineExceeded"
+        );
         Ok(())
     })
 }

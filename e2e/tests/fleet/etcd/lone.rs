@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use testbed::{Output, condition, until};
 
-use super::tenant::Tenant;
+use super::tenant::{Tenant, set_aside};
 use super::{ETCD, run};
 use crate::world::{assert_mentions, text};
 
@@ -64,10 +64,8 @@ fn data_that_is_stale_or_damaged_is_restored_and_a_database_that_trails_its_log_
             tenant.power_on("one-0");
             tenant.expect(&["one-0"], &state).await.context(harm)?;
             assert_eq!(restores(), restored, "{harm}");
-            if harm == "bad database" {
-                assert_eq!(fs::read(data.with_added_extension("old").join(database))?, b"junk");
-            }
         }
+        assert_eq!(fs::read(&set_aside(&data)?[1])?, b"junk");
         Ok(())
     })
 }
@@ -86,14 +84,13 @@ fn a_bad_backup_or_a_foreign_volume_starts_nothing_and_touches_nothing() -> Resu
         tenant.power_on("one-0");
         tenant.trouble("one-0", "belongs to the namespace \"elsewhere\"").await?;
 
-        // A link that leads to itself makes the store unreadable.
         let (folder, aside) = (tenant.bucket().join("one/v2"), tenant.bucket().join("aside"));
-        let (full, loop_) = (tenant.lab("one")?.backups().await?.0.remove(0), folder.join("loop"));
-        std::os::unix::fs::symlink(".", &loop_)?;
+        let full = tenant.lab("one")?.backups().await?.0.remove(0);
+        let link = tenant.break_store("one")?;
         fs::write(&guard, "cautious")?;
         tenant.trouble("one-0", "cannot list the Local store").await?;
         fs::rename(folder.join(&full), &aside)?;
-        fs::remove_file(loop_)?;
+        fs::remove_file(link)?;
         tenant.trouble("one-0", "no full snapshot").await?;
         fs::write(folder.join(&full), "cut short")?;
         tenant.trouble("one-0", &format!("cannot read v2/{full}")).await?;
@@ -124,8 +121,9 @@ fn a_declared_restore_goes_back_once_and_one_that_cannot_be_done_loses_nothing()
                 text(&etcd["status"]["lastOperation"]["description"]).contains("before 999")
             })
             .await?;
-        tenant.recover("one", &["--timeout=2m"]).await?;
-        tenant.expect(&["one-0"], &bad).await?;
+        declare(Value::Null).await?;
+        tenant.whole("one").await?;
+        tenant.backed_up("one", tenant.expect_bumped(&["one-0"], &bad).await?.0).await?;
 
         for (restore, expected) in [
             (json!({"name": "by-time", "toRevision": null, "toTime": between}), &good),
@@ -134,8 +132,7 @@ fn a_declared_restore_goes_back_once_and_one_that_cannot_be_done_loses_nothing()
             let stored = tenant.lab("one")?.backups().await?.1;
             declare(restore).await?;
             tenant.whole("one").await?;
-            let (revision, keys) = tenant.state("one-0").await?;
-            assert!(revision > stored && keys == expected.1, "{revision} {keys}");
+            let (revision, _) = tenant.expect_bumped(&["one-0"], &(stored, expected.1.clone())).await?;
             tenant.backed_up("one", revision).await?;
         }
 
@@ -148,13 +145,26 @@ fn a_declared_restore_goes_back_once_and_one_that_cannot_be_done_loses_nothing()
         tenant.power_on("one-0");
         tenant.expect(&["one-0"], &latest).await?;
 
+        // Nor does it when the manifest is applied anew: over the volume, or after that is lost too.
         let mut manifest = tenant.manifest("one", 1, tenant.store("one"));
-        manifest["spec"]["backup"]["restore"] = json!({"name": "undo", "toRevision": bad.0});
-        tenant.hub.delete(ETCD, &tenant.path("one")).await?;
-        tenant.hub.wait_until_gone(ETCD, &tenant.path("one")).await?;
-        tenant.hub.apply(&manifest).await?;
-        tenant.event("RestoreSkipped").await?;
-        tenant.expect(&["one-0"], &latest).await
+        for (name, keeps_volume) in [("unheard-of", true), ("undo", false)] {
+            manifest["spec"]["backup"]["restore"] = json!({"name": name, "toRevision": bad.0});
+            for (kind, name) in [(ETCD, "one")]
+                .into_iter()
+                .chain((!keeps_volume).then_some(("PersistentVolumeClaim", "one-one-0")))
+            {
+                tenant.hub.delete(kind, &tenant.path(name)).await?;
+                tenant.hub.wait_until_gone(kind, &tenant.path(name)).await?;
+            }
+            tenant.hub.apply(&manifest).await?;
+            if keeps_volume {
+                tenant.event("RestoreSkipped").await?;
+                tenant.expect(&["one-0"], &latest).await?;
+            }
+        }
+        tenant.trouble("one-0", "carried out on these backups before").await?;
+        declare(Value::Null).await?;
+        tenant.expect_bumped(&["one-0"], &latest).await.map(drop)
     })
 }
 
@@ -183,5 +193,36 @@ fn a_scheduled_verification_reports_the_last_point_that_an_etcd_started_on() -> 
         assert_mentions(&condition(&etcd, "BackupVerified")["message"], &delta);
         assert_eq!(etcd["status"]["verification"]["revision"], revision);
         Ok(())
+    })
+}
+
+#[test]
+#[cfg_attr(not(bubblewrap), ignore = "needs bubblewrap")]
+fn changes_that_wait_for_the_store_outlive_etcd_and_a_damaged_full_can_be_passed_over() -> Result<()> {
+    run("outage", async |tenant| {
+        start(tenant, json!({"deltaSnapshotRetentionPeriod": "1h"})).await?;
+        let (prefix, away, pod) =
+            (tenant.bucket().join("one"), tenant.bucket().join("away"), tenant.key("one-0"));
+        fs::rename(&prefix, &away)?;
+        fs::write(&prefix, "not a folder")?;
+        let state = tenant.write("one-0", "unsaved").await?;
+        tenant
+            .wait_for("one", |etcd| text(&condition(etcd, "BackupReady")["message"]).contains("cannot write"))
+            .await?;
+        tenant.runner.power_off_container(&pod, "etcd").await?;
+        fs::remove_dir_all(tenant.runner.volume(&tenant.key("one-one-0")).await?.join("new.etcd"))?;
+        tenant.power_on("one-0");
+        tenant.trouble("one-0", "still being stored").await?;
+        fs::remove_file(&prefix)?;
+        fs::rename(away, &prefix)?;
+        tenant.expect(&["one-0"], &state).await?;
+
+        let full = tenant.hubctl(&["snapshot", "one"]).await?.ok()?.trim().to_owned();
+        let mut fulls = tenant.lab("one")?.backups().await?.0;
+        fulls.retain(|name| name.starts_with(&full[..22]));
+        fulls.iter().try_for_each(|name| fs::write(prefix.join("v2").join(name), "cut short"))?;
+        tenant.change("one", json!({"backup": {"restore": {"name": "around", "exclude": fulls}}})).await?;
+        tenant.whole("one").await?;
+        tenant.expect_bumped(&["one-0"], &state).await.map(drop)
     })
 }

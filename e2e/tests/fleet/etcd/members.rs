@@ -1,12 +1,11 @@
 //! Clusters without backups, whose members have only each other.
 
-use std::fs;
-
 use anyhow::Result;
 use serde_json::{Value, json};
 use testbed::{condition, until};
 
-use super::run;
+use super::tenant::set_aside;
+use super::{ETCD, run};
 
 #[test]
 #[cfg_attr(not(bubblewrap), ignore = "needs bubblewrap")]
@@ -30,7 +29,7 @@ fn members_that_lose_their_data_found_no_cluster_and_a_recovery_starts_from_the_
         tenant.hub.wait_for("Lease", &tenant.path("few-2"), is_stranded).await?;
         tenant.recover("few", &["--timeout=2m"]).await?;
         assert_eq!(tenant.whole("few").await?["status"]["restore"]["founder"], 2);
-        tenant.expect(&all, &state).await?;
+        tenant.expect_bumped(&all, &state).await?;
 
         // The member that was away comes back with data of the old cluster, and must not serve it.
         let stale = tenant.power_off("few-0").await?;
@@ -38,9 +37,13 @@ fn members_that_lose_their_data_found_no_cluster_and_a_recovery_starts_from_the_
         tenant.wipe("few-2").await?;
         tenant.recover("few", &["--member=few-1", "--timeout=0s"]).await?;
         tenant.wait_for("few", |etcd| etcd["status"]["restore"]["phase"] == "Done").await?;
+        // Nor may it after the Etcd's status is lost.
+        tenant.hub.delete(ETCD, &tenant.path("few")).await?;
+        tenant.hub.wait_until_gone(ETCD, &tenant.path("few")).await?;
+        tenant.hub.apply(&tenant.manifest("few", 3, Value::Null)).await?;
         all.iter().for_each(|pod| tenant.power_on(pod));
-        tenant.expect(&all, &state).await?;
-        assert!(fs::exists(stale.with_added_extension("old").join("member/snap/db"))?);
+        tenant.expect_bumped(&all, &state).await?;
+        assert_eq!(set_aside(&stale)?.len(), 1);
         Ok(())
     })
 }

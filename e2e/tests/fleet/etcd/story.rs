@@ -96,7 +96,7 @@ async fn lose_quorum(tenant: &Tenant<'_>) -> Result<()> {
     );
     assert_mentions(tenant.hubctl(&["recover", "main"]).await?.error()?, "add --yes");
     tenant.recover("main", &["--timeout=2m"]).await?;
-    tenant.expect(&ALL, &state).await
+    tenant.expect_bumped(&ALL, &state).await.map(drop)
 }
 
 async fn hibernate(tenant: &Tenant<'_>) -> Result<()> {

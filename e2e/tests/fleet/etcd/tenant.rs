@@ -1,7 +1,7 @@
 //! One namespace, and the steps that the tests of Etcds share. etcd is spoken to through etcdctl.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use hub_core::Key;
@@ -181,6 +181,13 @@ impl<'a> Tenant<'a> {
         Ok(())
     }
 
+    /// After a recovery or a declared restore, the keys are the same and the revision has jumped. Returns the new state.
+    pub async fn expect_bumped(&self, pods: &[&str], state: &State) -> Result<State> {
+        let bumped = (self.state(pods[0]).await?.0, state.1.clone());
+        ensure!(bumped.0 >= state.0 + 1_000_000_000, "the revision is {}", bumped.0);
+        self.expect(pods, &bumped).await.map(|()| bumped)
+    }
+
     /// Waits until one of the snapshot Leases has this revision.
     pub async fn backed_up(&self, etcd: &str, revision: i64) -> Result<()> {
         until(&format!("revision {revision} is backed up"), async || {
@@ -209,6 +216,12 @@ impl<'a> Tenant<'a> {
     pub async fn wipe(&self, pod: &str) -> Result<()> {
         let data = self.power_off(pod).await?;
         Ok(fs::rename(data.parent().context("there is no volume")?, self.lab("")?.new_folder())?)
+    }
+
+    /// A link that leads to itself makes a Local store unreadable, until it is removed.
+    pub fn break_store(&self, prefix: &str) -> Result<PathBuf> {
+        let link = self.bucket().join(prefix).join("v2/loop");
+        Ok(std::os::unix::fs::symlink(".", &link).map(|()| link)?)
     }
 
     /// Waits until the member's Lease says why it does not start.
@@ -245,4 +258,13 @@ fn is_applied(etcd: &Value) -> bool {
 
 pub fn members(etcd: &Value) -> impl Iterator<Item = &Value> {
     etcd["status"]["members"].as_array().into_iter().flatten()
+}
+
+/// The databases that were set aside for this data directory, oldest first.
+pub fn set_aside(data: &Path) -> Result<Vec<PathBuf>> {
+    let beside = fs::read_dir(data.parent().context("there is no volume")?)?.map(|entry| Ok(entry?.path()));
+    let mut found = beside.collect::<Result<Vec<_>>>()?;
+    found.retain(|path| path.to_string_lossy().contains("/new.etcd.old-"));
+    found.sort();
+    Ok(found.iter().map(|folder| folder.join("member/snap/db")).collect())
 }

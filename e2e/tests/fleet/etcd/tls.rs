@@ -37,7 +37,7 @@ async fn issue(tenant: &Tenant<'_>) -> Result<(Value, Client)> {
 
 #[test]
 #[cfg_attr(not(bubblewrap), ignore = "needs bubblewrap")]
-fn peer_tls_goes_on_before_a_cluster_grows_and_off_again_without_losing_quorum() -> Result<()> {
+fn peer_tls_goes_on_before_a_cluster_grows_and_off_and_on_again_without_losing_quorum() -> Result<()> {
     run("tls", async |tenant| {
         let ((tls, client), mut manifest) =
             (issue(tenant).await?, tenant.manifest("safe", 1, tenant.store("safe")));
@@ -51,7 +51,7 @@ fn peer_tls_goes_on_before_a_cluster_grows_and_off_again_without_losing_quorum()
         // Here, every peer calls from 127.0.0.1, which the certificate does not cover.
         let mut peers = tls;
         peers["skipClientSANVerification"] = json!(true);
-        for (peers, scheme) in [(peers, "https"), (Value::Null, "http")] {
+        for (peers, scheme) in [(peers.clone(), "https"), (Value::Null, "http"), (peers, "https")] {
             tenant.change("safe", json!({"replicas": 3, "etcd": {"peerUrlTls": peers}})).await?;
             tenant.whole("safe").await?;
             tenant

@@ -1,1 +1,1 @@
-{{ include "fleethub.controller" (dict "root" . "args" (list (include "fleethub.backupImage" .))) }}
+{{ include "fleethub.controller" (dict "root" . "args" (include "fleethub.podImageFlags" . | fromJsonArray)) }}

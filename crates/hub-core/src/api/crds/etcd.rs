@@ -42,6 +42,7 @@ fn etcd() -> Crd {
     let mut crd = checking_store(Etcd::crd().longest_name(LONGEST_NAME), "store", &["backup"])
         .opaque(&["spec", "schedulingConstraints", "affinity"])
         .opaque(&["spec", "schedulingConstraints", "topologySpreadConstraints"])
+        .rule(&[], "!has(self.spec.backup.verification) || size(self.metadata.name) <= 43", "with verification, the name has at most 43 characters")
         .rule(&["spec", "replicas"], "self == 0 || self >= oldSelf", "replicas can grow, or drop to 0")
         .rule(
             &[],

@@ -144,6 +144,9 @@ pub struct RestorePoint {
     pub to_revision: Option<i64>,
     /// Stop at the last revision that was backed up by this time.
     pub to_time: Option<Stamp>,
+    /// Act as if these objects were not there, such as a damaged full.
+    #[schemars(length(max = 100), inner(length(max = 200)))]
+    pub exclude: Option<Vec<String>>,
 }
 
 impl Backup {

@@ -110,8 +110,8 @@ pub struct ExistingCluster {
     /// A cluster that has none of these, and none of the Etcd's own, is not joined.
     #[schemars(length(min = 1, max = 10))]
     pub members: Vec<ExistingMember>,
-    #[schemars(length(min = 1, max = 10))]
-    pub client_endpoints: Vec<Address>,
+    #[schemars(length(min = 1, max = 10), inner(length(max = 300), regex(pattern = r"^https?://[^,\s]+$")))]
+    pub client_endpoints: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
