@@ -19,8 +19,8 @@ tools:
 demo: tools
 	cargo run --locked --bin testbed -- demo $(if $(filter-out 0,$(KEEP)),--keep)
 
-# The end-to-end tests spend a part of their time waiting.
-test: export RUST_TEST_THREADS ?= $(shell echo $$(($$(nproc) + 1)))
+# The end-to-end tests spend about half of their time waiting.
+test: export RUST_TEST_THREADS ?= $(shell echo $$(($$(nproc) + 3)))
 test: tools build
 	cargo test --workspace --locked --no-fail-fast
 

@@ -15,8 +15,7 @@ use crate::programs::tool;
 use crate::{Objects, Output, Process, Request, Sandbox, audit, etcd, eventually};
 
 const KUBERNETES_CONTROLLERS: &str = "csrsigning,garbagecollector,namespace,serviceaccount,root-ca-cert-publisher,\
-    deployment,replicaset,statefulset,daemonset,disruption,endpoint,endpointslice,clusterrole-aggregation,\
-    job,cronjob,pvc-protection";
+    deployment,replicaset,statefulset,daemonset,disruption,endpoint,endpointslice,clusterrole-aggregation";
 /// Another program may take a port between our choosing and our using it.
 const START_ATTEMPTS: usize = 3;
 

@@ -25,7 +25,7 @@ use parking_lot::Mutex;
 use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::{ControlPlane, Sandbox, process, until};
+use crate::{ControlPlane, Process, Sandbox, process, tool, until};
 
 const TICK: Duration = Duration::from_millis(100);
 /// Names are listed ahead of their pods, since Go keeps what it has read of the hosts file for some seconds.
@@ -34,6 +34,8 @@ const ORDINALS_LISTED: u16 = 5;
 pub struct PodRunner {
     node: Arc<Node>,
     _task: AbortOnDropHandle<()>,
+    /// Only here, since other tests write the status of Jobs themselves.
+    _job_controllers: Process,
 }
 
 #[derive(PartialEq)]
@@ -84,7 +86,16 @@ impl PodRunner {
             state: Mutex::default(),
             client,
         });
-        Ok(Self { _task: AbortOnDropHandle::new(tokio::spawn(node.clone().run())), node })
+        let arguments = [
+            "--kubeconfig",
+            &plane.kubeconfig,
+            "--controllers=job,cronjob,pvc-protection",
+            "--secure-port=0",
+            "--leader-elect=false",
+        ];
+        let _job_controllers =
+            node.sandbox.spawn("job-controllers", &tool("kube-controller-manager")?, &arguments)?;
+        Ok(Self { _task: AbortOnDropHandle::new(tokio::spawn(node.clone().run())), _job_controllers, node })
     }
 
     /// It is the same for every pod of this name.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use testbed::{Output, condition, until};
+use testbed::{Output, condition, eventually, until};
 
 use super::tenant::{Tenant, set_aside};
 use super::{ETCD, run};
@@ -217,7 +217,10 @@ fn changes_that_wait_for_the_store_outlive_etcd_and_a_damaged_full_can_be_passed
         fs::rename(away, &prefix)?;
         tenant.expect(&["one-0"], &state).await?;
 
-        let full = tenant.hubctl(&["snapshot", "one"]).await?.ok()?.trim().to_owned();
+        // It is refused until the status has caught up.
+        let full =
+            eventually("a full is taken", async || tenant.hubctl(&["snapshot", "one"]).await?.ok()).await?;
+        let full = full.trim();
         let mut fulls = tenant.lab("one")?.backups().await?.0;
         fulls.retain(|name| name.starts_with(&full[..22]));
         fulls.iter().try_for_each(|name| fs::write(prefix.join("v2").join(name), "cut short"))?;
