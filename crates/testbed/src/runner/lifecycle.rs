@@ -129,9 +129,7 @@ impl Life {
             self.reported = status;
         }
         if self.meta.deleting && self.slots.iter().all(|slot| slot.process.is_none()) {
-            let options = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": self.meta.uid}});
-            let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": self.meta.key.name}, "deleteOptions": options});
-            self.node.pods.live().post_to(&self.meta.key, "eviction", &eviction).await?;
+            self.node.finish_deleting(&self.meta).await?;
         }
         acted
     }

@@ -19,12 +19,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use hub_core::{Cache, Client, Key, Object, Record, Refusal, Scope};
+use hub_core::{Cache, Client, Key, Meta, Object, Record, Refusal, Scope};
 use k8s_openapi::api::core::v1::Pod;
 use parking_lot::Mutex;
+use serde_json::json;
 use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::etcd::http_client;
 use crate::{ControlPlane, Process, Sandbox, process, tool, until};
 
 const TICK: Duration = Duration::from_millis(100);
@@ -50,6 +52,8 @@ impl Record for Manifest {
 struct Node {
     client: Client,
     api_server: reqwest::Url,
+    /// For the one request that only a kubelet makes.
+    administrator: reqwest::Client,
     pods: Cache<Manifest>,
     sandbox: Arc<Sandbox>,
     /// The second byte of its pods' addresses, so that several runners can share the usual ports.
@@ -78,7 +82,13 @@ impl State {
 impl PodRunner {
     pub fn start(plane: &ControlPlane) -> anyhow::Result<Self> {
         let client = plane.objects.client.clone();
+        let (authority, pair) =
+            (plane.authority().own().certificate, plane.authority().client("runner", "system:masters")?);
+        let administrator = http_client()
+            .tls_certs_only([reqwest::Certificate::from_pem(authority.as_bytes())?])
+            .identity(reqwest::Identity::from_pem((pair.certificate + &pair.key).as_bytes())?);
         let node = Arc::new(Node {
+            administrator: administrator.build()?,
             pods: Cache::new(client.of::<Pod>(), Scope::default()),
             api_server: plane.url().parse()?,
             sandbox: plane.sandbox().clone(),
@@ -180,6 +190,21 @@ impl Node {
         let mut state = self.state.lock();
         let [.., high, low] = (state.addresses.len() + 257).to_be_bytes();
         *state.addresses.entry(pod.clone()).or_insert(Ipv4Addr::new(127, self.subnet, high, low))
+    }
+
+    /// Ends its grace period. An eviction would be refused in a namespace that is being deleted.
+    async fn finish_deleting(&self, pod: &Meta) -> anyhow::Result<()> {
+        let path = format!(
+            "/api/v1/namespaces/{}/pods/{}",
+            pod.key.namespace.as_deref().unwrap_or_default(),
+            pod.key.name
+        );
+        let options = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod.uid}});
+        let request = self
+            .administrator
+            .delete(self.api_server.join(&path)?)
+            .header("content-type", "application/json");
+        Ok(request.body(options.to_string()).send().await?.error_for_status().map(drop)?)
     }
 
     fn host_path(&self, path: &str) -> PathBuf {
