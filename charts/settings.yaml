@@ -107,6 +107,12 @@ controllers:
     requests: {cpu: 5m, memory: 24Mi}
     settings:
       backupImage: {type: string, default: "", description: "The image of hub-etcd-backup. Without it, the one beside the controller's own."}
+  config-observer:
+    enabled: false
+    requests: {cpu: 5m, memory: 24Mi}
+    settings:
+      platform: {type: string, enum: [kubernetes, openshift], default: kubernetes, description: "Whose objects to read, and so which rights it gets."}
+      releaseVersion: {type: string, default: "", description: "On OpenShift, the entry of FeatureGate's status to use. Without it, ClusterVersion's."}
 
 # The subcharts without a pod.
 parts:
@@ -114,6 +120,7 @@ parts:
     description: The CRDs, the admission policies and the right to ask to join
     settings:
       clusterProfile: {type: boolean, default: true, description: Install the ClusterProfile CRD. Turn it off if another project has.}
+      controllerManagerConfig: {type: boolean, default: false, description: "Install the CRD that config-observer serves, also to place such an object on members."}
       etcd: {type: boolean, default: false, description: "Install the CRDs that etcd, compaction and backup-copy serve."}
       legacyPlacements: {type: boolean, default: false, description: Install the CRD that legacy-placement serves.}
       requireExecutor: {type: boolean, default: false, description: "Check execute-as on every change of a work. To undo it, also delete the policy binding executors.fleethub.dev."}

@@ -1,4 +1,4 @@
-{{- /* The metadata of an object. Takes a dict of root and name, and optionally clusterWide and labels. */ -}}
+{{- /* The metadata of an object. Takes a dict of root and name, and optionally namespace, clusterWide and labels. */ -}}
 {{- define "fleethub.metadata" -}}
 {{- $labels := dict
   "app.kubernetes.io/name" (printf "hub-%s" .root.Chart.Name)
@@ -9,16 +9,16 @@
 metadata:
   name: {{ quote .name }}
   {{- if not .clusterWide }}
-  namespace: {{ quote .root.Release.Namespace }}
+  namespace: {{ .namespace | default .root.Release.Namespace | quote }}
   {{- end }}
   labels: {{- merge $labels (.labels | default dict) | toYaml | nindent 4 }}
 {{- end }}
 
-{{- /* Gives the chart's ServiceAccount a role. Takes a dict of root, name, kind and role. */ -}}
+{{- /* Gives the chart's ServiceAccount a role. Takes a dict of root, name, kind and role, and optionally namespace. */ -}}
 {{- define "fleethub.binding" -}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ .kind }}Binding
-{{ include "fleethub.metadata" (dict "root" .root "name" .name "clusterWide" (eq .kind "ClusterRole")) }}
+{{ include "fleethub.metadata" (dict "root" .root "name" .name "namespace" .namespace "clusterWide" (eq .kind "ClusterRole")) }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: {{ .kind }}

@@ -1,7 +1,8 @@
 {{- define "fleethub.rbac" -}}
 {{- $rules := tpl (.root.Files.Get "rules.yaml") .root | fromYaml -}}
 {{- if not $rules.cluster }}{{ fail (printf "the rules.yaml of %s is unusable: %v" .name $rules.Error) }}{{ end -}}
-{{- $role := printf "fleethub:%s" .name -}}
+{{- /* A controller that can be installed several times has a role for each namespace. */ -}}
+{{- $role := printf "fleethub:%s%s" .name (ternary (printf ":%s" .root.Release.Namespace) "" (hasKey $rules "perNamespace")) -}}
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -33,4 +34,13 @@ rules:
   {{- with $rules.ownNamespace }}{{ toYaml . | nindent 2 }}{{ end }}
 ---
 {{ include "fleethub.binding" (dict "root" .root "name" .name "kind" "Role" "role" .name) }}
+{{- range $namespace, $granted := $rules.elsewhere }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "fleethub.metadata" (dict "root" $.root "name" $role "namespace" $namespace) }}
+rules: {{- toYaml $granted | nindent 2 }}
+---
+{{ include "fleethub.binding" (dict "root" $.root "name" $role "namespace" $namespace "kind" "Role" "role" $role) }}
+{{- end }}
 {{- end }}

@@ -7,3 +7,7 @@
   {{- fail (printf "%s needs its CRDs: set crds.etcd=true" .) }}
 {{- end }}
 {{- end }}
+{{- $observer := index .Values "config-observer" }}
+{{- if and $crds.enabled $observer.enabled (eq $observer.platform "kubernetes") (not $crds.controllerManagerConfig) }}
+  {{- fail "config-observer needs its CRD: set crds.controllerManagerConfig=true" }}
+{{- end }}

@@ -27,6 +27,7 @@ pub fn all() -> Vec<Described> {
         describe::<etcd::Flags>(etcd::PROGRAM, &etcd::METRICS),
         describe::<compaction::Flags>(compaction::PROGRAM, &compaction::METRICS),
         describe::<backup_copy::Flags>(backup_copy::PROGRAM, &[]),
+        describe::<config_observer::Flags>(config_observer::PROGRAM, &config_observer::METRICS),
         describe::<agent::Flags>(agent::PROGRAM, &agent::METRICS),
     ]
 }

@@ -37,10 +37,13 @@ impl Fleet {
     /// Installs the chart, or upgrades to these values. As in a rolling update, the running controllers stop
     /// cleanly and come back as their new pods. No other is started.
     pub async fn install(&mut self, values: Value) -> anyhow::Result<()> {
-        let has_etcd = values["crds"]["etcd"] == true;
-        self.hub.install(PROJECT, DEFAULT_NAMESPACE, values).await?;
         let mut wanted = crds::hub();
-        wanted.retain(|crd| has_etcd || crd.spec.group != "druid.gardener.cloud");
+        wanted.retain(|crd| match crd.spec.names.kind.as_str() {
+            "Etcd" | "EtcdCopyBackupsTask" => values["crds"]["etcd"] == true,
+            "ControllerManagerConfig" => values["crds"]["controllerManagerConfig"] == true,
+            _ => true,
+        });
+        self.hub.install(PROJECT, DEFAULT_NAMESPACE, values).await?;
         self.hub.objects.wait_until_served(&wanted).await?;
         self.find_pods().await?;
         for (name, old) in std::mem::take(&mut self.controllers) {

@@ -49,7 +49,7 @@ admin:
   - apiGroups: [cluster.open-cluster-management.io, work.open-cluster-management.io, addon.open-cluster-management.io]
     resources: ["*"]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
-  - apiGroups: [placement.kubernetes-fleet.io, fleet.azure.com, multicluster.x-k8s.io, druid.gardener.cloud]
+  - apiGroups: [placement.kubernetes-fleet.io, fleet.azure.com, multicluster.x-k8s.io, druid.gardener.cloud, fleethub.dev]
     resources: ["*"]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   - apiGroups: [work.open-cluster-management.io]

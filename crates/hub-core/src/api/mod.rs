@@ -5,6 +5,7 @@
 pub mod addon;
 pub mod cluster;
 pub mod cluster_set;
+pub mod controller_manager;
 pub mod crds;
 pub mod etcd;
 pub mod legacy;

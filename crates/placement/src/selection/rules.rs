@@ -64,13 +64,14 @@ impl Record for Sighting {
     }
 }
 
-/// Kinds that steer the fleet. Envelopes are in such a group, but are made to be placed.
+/// Kinds that steer the fleet. Envelopes and one policy are in such groups, but are made to be placed.
 pub fn is_fleets_own(kind: &ApiResource) -> bool {
     let under = |domain: &str| {
         kind.group.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
     };
     match (kind.group.as_str(), kind.kind.as_str()) {
         ("placement.kubernetes-fleet.io", "ClusterResourceEnvelope" | "ResourceEnvelope") => false,
+        ("fleethub.dev", "ControllerManagerConfig") => false,
         ("fleet.azure.com", _) | ("multicluster.x-k8s.io", "ClusterProfile" | "Work") => true,
         _ => ["kubernetes-fleet.io", "open-cluster-management.io", "fleethub.dev"].into_iter().any(under),
     }

@@ -1,5 +1,8 @@
+{{- $optional := dict "/clusterprofiles." .Values.clusterProfile ".druid." .Values.etcd "/controllermanagerconfigs." .Values.controllerManagerConfig }}
 {{- range $path, $_ := .Files.Glob (ternary "files/{hub,legacy}/*" "files/hub/*" .Values.legacyPlacements) }}
-{{- if and (or $.Values.clusterProfile (not (contains "/clusterprofiles." $path))) (or $.Values.etcd (not (contains ".druid." $path))) }}
+{{- $isWanted := true }}
+{{- range $part, $isOn := $optional }}{{ if contains $part $path }}{{ $isWanted = $isOn }}{{ end }}{{ end }}
+{{- if $isWanted }}
 ---
 {{ $.Files.Get $path }}
 {{- end }}

@@ -11,6 +11,7 @@ use serde_json::json;
 use super::addon::ManagedClusterAddOn;
 use super::cluster::{ClusterClaim, ManagedCluster};
 use super::cluster_set::{ManagedClusterSet, ManagedClusterSetBinding, ManagedClusterSetSpec};
+use super::controller_manager::{self, ControllerManagerConfig};
 use super::legacy::LegacyPlacement;
 use super::profile::ClusterProfile;
 use super::work::{AppliedManifestWork, ManifestWork};
@@ -21,10 +22,11 @@ pub use crate::installation::PART_OF_LABEL;
 
 /// The CRDs of a hub.
 pub fn hub() -> Vec<Crd> {
-    let optional = etcd::all().into_iter().chain([ClusterProfile::crd()]).map(|mut crd| {
-        crd.metadata.labels = Some([(PART_OF_LABEL.to_owned(), PROJECT.to_owned())].into());
-        crd
-    });
+    let optional =
+        etcd::all().into_iter().chain([ClusterProfile::crd(), controller_manager_config()]).map(|mut crd| {
+            crd.metadata.labels = Some([(PART_OF_LABEL.to_owned(), PROJECT.to_owned())].into());
+            crd
+        });
     let membership = [
         ManagedCluster::crd().spec_defaults_to(json!({})).rule(
             &[],
@@ -47,6 +49,18 @@ pub fn hub() -> Vec<Crd> {
         .map(Edit::dropping_null_enums)
         .map(stamped)
         .collect()
+}
+
+fn controller_manager_config() -> Crd {
+    let name = controller_manager::NAME;
+    ControllerManagerConfig::crd()
+        .spec_defaults_to(json!({}))
+        .rule(&[], &format!("self.metadata.name == '{name}'"), &format!("the name must be {name}"))
+        .rule(
+            &["spec", "tlsSecurityProfile"],
+            "has(self.custom) == (self.?type.orValue('') == 'Custom')",
+            "custom goes with the type Custom, and only with that",
+        )
 }
 
 /// Whether a hub works without it. Another project may have installed such a CRD, and only ours has [`PART_OF_LABEL`].

@@ -1,0 +1,3 @@
+{{- $args := list (printf "--platform=%s" .Values.platform) }}
+{{- with .Values.releaseVersion }}{{ $args = append $args (printf "--release-version=%s" .) }}{{ end }}
+{{ include "fleethub.controller" (dict "root" . "args" $args) }}

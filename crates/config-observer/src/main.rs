@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    hub_core::launch(config_observer::PROGRAM, config_observer::setup)
+}

@@ -1,0 +1,126 @@
+//! On OpenShift: from `config.openshift.io` to the operator's `spec.observedConfig`.
+
+mod conditions;
+mod copies;
+mod records;
+mod sources;
+
+use std::sync::Arc;
+
+use hub_core::{Cache, Catalog, Error, Events, Key, Meta, Next, Reconciler, Result, Runtime, Timestamp};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use crate::findings::{CloudConfig, Findings, listing};
+use crate::{Gauges, NEXT_PASS, SINGLETON, Wiring, framework, observers};
+use copies::Copies;
+use records::Operator;
+use sources::Sources;
+
+pub const USER: &str = "openshift-config";
+pub const MANAGED: &str = "openshift-config-managed";
+const TARGET: &str = "openshift-kube-controller-manager";
+const OPERATOR: &str = "openshift-kube-controller-manager-operator";
+
+pub const MANAGED_CLOUD_CONFIG: &str = "kube-cloud-config";
+
+const OPERATOR_GROUP: &str = "operator.openshift.io";
+const OPERATOR_KIND: &str = "KubeControllerManager";
+
+struct ConfigObserver {
+    operators: Cache<Operator>,
+    sources: Sources,
+    copies: Copies,
+    /// The last decision, which holds while the observer cannot make another.
+    cloud_config: Mutex<Option<CloudConfig>>,
+    events: Events,
+    gauges: Gauges,
+}
+
+pub fn is_served(catalog: &Catalog) -> bool {
+    catalog.find(OPERATOR_GROUP, "v1", OPERATOR_KIND).is_some()
+}
+
+pub fn setup(runtime: &mut Runtime, wiring: Wiring, release: Option<String>) -> anyhow::Result<()> {
+    let observer = Arc::new(ConfigObserver {
+        operators: sources::watch(runtime, &wiring, OPERATOR_GROUP, OPERATOR_KIND, SINGLETON)?,
+        sources: Sources::watch(runtime, &wiring, release)?,
+        copies: Copies::watch(runtime, &wiring)?,
+        cloud_config: Mutex::default(),
+        events: runtime.events.clone(),
+        gauges: wiring.gauges,
+    });
+    runtime.control(wiring.queue, &observer.operators.clone(), observer);
+    Ok(())
+}
+
+impl Reconciler for ConfigObserver {
+    async fn reconcile(&self, key: &Key) -> Result<Next> {
+        let Some(cached) = self.operators.get(key) else {
+            self.gauges.show(&[]);
+            return Ok(Next::Idle);
+        };
+        let (operator, kind) = (cached.record()?, self.operators.live().kind());
+        // OpenShift's tools look for the Events in the operator's namespace.
+        let subject = Meta { key: Key::within(OPERATOR, SINGLETON), ..cached.meta.clone() };
+        let (inputs, news) = self.sources.inputs(operator, &self.copies);
+        news.into_iter().for_each(|(reason, note)| self.events.normal(kind, &subject, reason, &note));
+        let (observed, mut findings) = framework::observe(&observers::ALL, &inputs, &operator.observed);
+
+        let mut fresh = Vec::new();
+        let cloud_config = {
+            let mut last = self.cloud_config.lock();
+            *last = findings.cloud_config.take().or(last.take());
+            last.clone()
+        };
+        // First, so that no revision names a file that has not been copied.
+        if operator.is_managed {
+            fresh.push(listing(
+                "ResourceSyncControllerDegraded",
+                "Error",
+                &self.copies.sync(cloud_config).await?,
+            ));
+        }
+        let sync_failed = fresh.iter().any(|condition| condition.is_true());
+
+        let stored = self.store(&cached.meta, operator, observed, &mut findings).await?;
+        findings.announce(&self.events, kind, &subject);
+        fresh.extend(findings.conditions());
+        self.gauges.show(&fresh);
+        let merged = conditions::merge(&operator.conditions, &fresh, Timestamp::now());
+        if merged != operator.conditions {
+            self.operators
+                .merge_status(stored.as_ref().unwrap_or(&cached.meta), json!({"conditions": merged}))
+                .await?;
+        }
+        // What an observer complains of changes only with an input, and those are watched.
+        match stored {
+            Some(_) if !sync_failed => Ok(NEXT_PASS),
+            _ => Err(Error::Transport(
+                "a write failed: see the conditions of KubeControllerManager".to_owned(),
+            )),
+        }
+    }
+}
+
+impl ConfigObserver {
+    /// None if the write failed. A conflict is no failure, and starts the pass anew.
+    async fn store(
+        &self,
+        seen: &Meta,
+        operator: &Operator,
+        observed: Value,
+        findings: &mut Findings,
+    ) -> Result<Option<Meta>> {
+        if observed == operator.observed {
+            return Ok(Some(seen.clone()));
+        }
+        match self.operators.set_fields(seen, vec![("/spec/observedConfig".to_owned(), observed)]).await {
+            Err(error) if !error.is_race() => {
+                findings.write_failed(&error);
+                Ok(None)
+            }
+            written => written.map(Some),
+        }
+    }
+}
