@@ -113,6 +113,16 @@ controllers:
     settings:
       platform: {type: string, enum: [kubernetes, openshift], default: kubernetes, description: "Whose objects to read, and so which rights it gets."}
       releaseVersion: {type: string, default: "", description: "On OpenShift, the entry of FeatureGate's status to use. Without it, ClusterVersion's."}
+  azure-cluster:
+    enabled: false
+    requests: {cpu: 5m, memory: 32Mi}
+    settings:
+      profile: {type: string, enum: [giantswarm, subnets], default: giantswarm, description: "All seven handlers, or only conditions and subnets."}
+      operatorVersion: {type: string, default: "", description: "The version label of the AzureClusters to handle. Without it, fleethub's version, which changes with each upgrade."}
+      dryRun: {type: boolean, default: false, description: "Log what would be written, and write none of it."}
+      credentialNamespace: {type: string, default: giantswarm, description: The namespace of the Secret credential-default.}
+      homeTenant: {type: string, default: "", description: "The operator's own tenant, for multi-tenant service principals."}
+      workloadIdentity: {type: boolean, default: false, description: "Mount a token that Azure can exchange, for Secrets without a client secret."}
 
 # The subcharts without a pod.
 parts:

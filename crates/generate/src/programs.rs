@@ -28,6 +28,7 @@ pub fn all() -> Vec<Described> {
         describe::<compaction::Flags>(compaction::PROGRAM, &compaction::METRICS),
         describe::<backup_copy::Flags>(backup_copy::PROGRAM, &[]),
         describe::<config_observer::Flags>(config_observer::PROGRAM, &config_observer::METRICS),
+        describe::<azure_cluster::Flags>(azure_cluster::PROGRAM, &azure_cluster::METRICS),
         describe::<agent::Flags>(agent::PROGRAM, &agent::METRICS),
     ]
 }
