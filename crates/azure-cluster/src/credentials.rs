@@ -27,18 +27,24 @@ pub struct Credentials {
 
 impl Credentials {
     fn read(secret: &Object, may_federate: bool) -> Result<Self, Refusal> {
-        let invalid = |why: &str| Refusal::new("InvalidCredentials", format!("Secret {} {why}", secret.key()));
+        let invalid =
+            |why: &str| Refusal::new("InvalidCredentials", format!("Secret {} {why}", secret.key()));
         let data = secret.parse::<Secret>().map_err(|_| invalid("cannot be read"))?.data.unwrap_or_default();
         let optional = |name: &str| {
             let text = std::str::from_utf8(&data.get(&format!("azure.azureoperator.{name}"))?.0).ok()?;
             Some(text.trim().to_owned()).filter(|text| !text.is_empty())
         };
-        let required = |name: &str| optional(name).ok_or_else(|| invalid(&format!("lacks azure.azureoperator.{name}")));
+        let required =
+            |name: &str| optional(name).ok_or_else(|| invalid(&format!("lacks azure.azureoperator.{name}")));
         Ok(Self {
             key: secret.key(),
             organization: label(secret, ORGANIZATION).to_owned(),
             client_id: required("clientid")?,
-            client_secret: if may_federate { optional("clientsecret") } else { Some(required("clientsecret")?) },
+            client_secret: if may_federate {
+                optional("clientsecret")
+            } else {
+                Some(required("clientsecret")?)
+            },
             tenant: required("tenantid")?,
             subscription: required("subscriptionid")?,
             partner: optional("partnerid").unwrap_or_else(|| DEFAULT_PARTNER.to_owned()),
@@ -48,7 +54,9 @@ impl Credentials {
 
     /// The tenants to get a token from, the primary one first.
     pub fn tenants<'a>(&'a self, home: Option<&'a str>) -> Vec<&'a str> {
-        let home = home.filter(|home| !home.is_empty() && !self.is_single_tenant && !home.eq_ignore_ascii_case(&self.tenant));
+        let home = home.filter(|home| {
+            !home.is_empty() && !self.is_single_tenant && !home.eq_ignore_ascii_case(&self.tenant)
+        });
         home.into_iter().chain([self.tenant.as_str()]).collect()
     }
 }
@@ -61,12 +69,16 @@ impl Operator {
             Some(secret) => secret,
             None => {
                 let key = Key::within(shared, DEFAULT_NAME);
-                self.kinds.secrets.get(&key).await?.ok_or_else(|| Failure::Missing(format!("Secret {key}")))?
+                self.kinds
+                    .secrets
+                    .get(&key)
+                    .await?
+                    .ok_or_else(|| Failure::Missing(format!("Secret {key}")))?
             }
         };
         // Or whoever can write a Secret anywhere could act as any identity that trusts this pod.
-        let may_federate =
-            self.flags.azure.azure_federated_token_file.is_some() && secret.metadata.namespace.as_ref() == Some(shared);
+        let may_federate = self.flags.azure.azure_federated_token_file.is_some()
+            && secret.metadata.namespace.as_ref() == Some(shared);
         Ok(Credentials::read(&secret, may_federate)?)
     }
 
@@ -75,7 +87,11 @@ impl Operator {
             return Ok(None);
         }
         let own = owner.metadata.namespace.clone().unwrap_or_default();
-        let mut places = vec![own, format!("org-{}", organization.to_lowercase()), self.flags.credential_namespace.clone()];
+        let mut places = vec![
+            own,
+            format!("org-{}", organization.to_lowercase()),
+            self.flags.credential_namespace.clone(),
+        ];
         places.dedup();
         for place in places {
             let selector = Some(format!("app=credentiald,{ORGANIZATION}={organization}"));
@@ -123,14 +139,18 @@ mod tests {
     #[test]
     fn only_a_workload_identity_may_lack_the_client_secret() {
         let partial = secret("s", json!({}), &KEYS[..3]);
-        assert_eq!(Credentials::read(&partial, false).err().unwrap().message, "Secret s lacks azure.azureoperator.clientsecret");
+        assert_eq!(
+            Credentials::read(&partial, false).err().unwrap().message,
+            "Secret s lacks azure.azureoperator.clientsecret"
+        );
         assert!(Credentials::read(&partial, true).unwrap().client_secret.is_none());
     }
 
     #[test]
     fn the_default_is_nobodys_own_and_two_are_too_many() {
         let pick = |names: &[&str]| {
-            only_one(names.iter().map(|name| secret(name, json!({}), &[])).collect()).map(|one| one.map(|one| one.name().to_owned()))
+            only_one(names.iter().map(|name| secret(name, json!({}), &[])).collect())
+                .map(|one| one.map(|one| one.name().to_owned()))
         };
         assert_eq!((pick(&[DEFAULT_NAME]), pick(&[DEFAULT_NAME, "a"])), (Ok(None), Ok(Some("a".to_owned()))));
         assert_eq!(pick(&["a", "b"]).unwrap_err().reason, "AmbiguousCredentials");

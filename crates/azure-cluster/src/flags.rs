@@ -164,11 +164,15 @@ fn label_value(text: &str) -> Result<String, &'static str> {
 }
 
 fn pattern(text: &str) -> Result<String, &'static str> {
-    is_plain(&text.replace("{cluster}", "")).then(|| text.to_owned()).ok_or("expected letters, digits, -, _, . and {cluster}")
+    is_plain(&text.replace("{cluster}", ""))
+        .then(|| text.to_owned())
+        .ok_or("expected letters, digits, -, _, . and {cluster}")
 }
 
 fn some_time(text: &str) -> Result<Duration, String> {
-    Some(parse_duration(text)?).filter(|time| !time.is_zero()).ok_or_else(|| "it must be more than 0s".to_owned())
+    Some(parse_duration(text)?)
+        .filter(|time| !time.is_zero())
+        .ok_or_else(|| "it must be more than 0s".to_owned())
 }
 
 fn tag(text: &str) -> Result<(String, String), &'static str> {
@@ -179,7 +183,8 @@ fn tag(text: &str) -> Result<(String, String), &'static str> {
 fn endpoint(text: &str) -> Result<Url, &'static str> {
     let url = Url::parse(&format!("{}/", text.trim_end_matches('/'))).map_err(|_| "expected a URL")?;
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    let is_local = host == "localhost" || host.parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback());
+    let is_local =
+        host == "localhost" || host.parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback());
     let is_safe = url.scheme() == "https" || (url.scheme() == "http" && is_local);
     (is_safe && url.query().is_none()).then_some(url).ok_or("expected an https URL without a query")
 }
@@ -187,7 +192,9 @@ fn endpoint(text: &str) -> Result<Url, &'static str> {
 #[cfg(test)]
 pub fn parse(arguments: &[&str]) -> Result<Flags, clap::Error> {
     use clap::FromArgMatches;
-    Flags::from_arg_matches(&crate::PROGRAM.command::<Flags>().try_get_matches_from([&["program"], arguments].concat())?)
+    Flags::from_arg_matches(
+        &crate::PROGRAM.command::<Flags>().try_get_matches_from([&["program"], arguments].concat())?,
+    )
 }
 
 #[cfg(test)]

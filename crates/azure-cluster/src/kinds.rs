@@ -49,7 +49,8 @@ impl Kinds {
             let missing = || format!("{kind} of {group} at {}", versions.join(" or "));
             served.map(|served| client.collection(served.resource.clone())).ok_or_else(missing)
         };
-        let versions = flags.api_version.as_deref().map_or(vec!["v1beta1", "v1alpha3"], |version| vec![version]);
+        let versions =
+            flags.api_version.as_deref().map_or(vec!["v1beta1", "v1alpha3"], |version| vec![version]);
         let giant_swarm = || {
             Ok::<_, String>(GiantSwarm {
                 machines: find(INFRASTRUCTURE, &versions, "AzureMachine")?,

@@ -57,7 +57,8 @@ async fn start(runtime: &mut Runtime, flags: Flags, sentry: Option<sentry::Sentr
     let queue = runtime.queue("azure-cluster");
     subjects.on_change(queue.on_own_change());
     let (client, events) = (runtime.client.clone(), runtime.events.clone());
-    let operator = Operator { flags, client, kinds, subjects, cloud, events, meters, sentry, waits: Mutex::default() };
+    let operator =
+        Operator { flags, client, kinds, subjects, cloud, events, meters, sentry, waits: Mutex::default() };
     runtime.control(queue, &operator.subjects.clone(), Arc::new(operator));
     Ok(())
 }

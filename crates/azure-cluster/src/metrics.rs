@@ -13,17 +13,38 @@ const OBJECT: &[&str] = &["controller", "kind", "name", "namespace"];
 const CALL: &[&str] = &["subscription_id", "api_service"];
 
 pub const METRICS: [Metric; 11] = [
-    Metric::counter("operatorkit_controller_operation_total", OPERATION, "Runs of a handler. Its retries are part of the run."),
+    Metric::counter(
+        "operatorkit_controller_operation_total",
+        OPERATION,
+        "Runs of a handler. Its retries are part of the run.",
+    ),
     Metric::histogram("operatorkit_controller_operation", SECONDS, OPERATION, "Seconds that one took."),
-    Metric::histogram("operatorkit_controller_event", SECONDS, &["event"], "Seconds that a pass took, unless it failed."),
+    Metric::histogram(
+        "operatorkit_controller_event",
+        SECONDS,
+        &["event"],
+        "Seconds that a pass took, unless it failed.",
+    ),
     Metric::counter("operatorkit_controller_error_total", &["controller"], "Passes that failed."),
     Metric::counter("azure_operator_azure_api_total_calls", CALL, "Requests to ARM."),
     Metric::counter("azure_operator_azure_api_error_resp", CALL, "Answers with a status of 400 or more."),
     Metric::counter("azure_operator_azure_api_ratelimited_calls", CALL, "Answers with the status 429."),
     Metric::histogram("azure_operator_azure_api_req_latency", SECONDS, CALL, "Seconds that a request took."),
-    Metric::gauge("operatorkit_controller_last_reconciled", &["controller"], "Unix time of the last pass that did not fail."),
-    Metric::gauge("operatorkit_controller_creation_timestamp", OBJECT, "Unix time at which an AzureCluster was created."),
-    Metric::gauge("operatorkit_controller_deletion_timestamp", OBJECT, "Unix time at which its deletion began."),
+    Metric::gauge(
+        "operatorkit_controller_last_reconciled",
+        &["controller"],
+        "Unix time of the last pass that did not fail.",
+    ),
+    Metric::gauge(
+        "operatorkit_controller_creation_timestamp",
+        OBJECT,
+        "Unix time at which an AzureCluster was created.",
+    ),
+    Metric::gauge(
+        "operatorkit_controller_deletion_timestamp",
+        OBJECT,
+        "Unix time at which its deletion began.",
+    ),
 ];
 
 /// When an AzureCluster was created and deleted. A pass reads the rest live.
@@ -56,7 +77,8 @@ pub struct Calls {
 
 impl Meters {
     pub fn new(meter: &Meter) -> anyhow::Result<Self> {
-        let [operations, operation_seconds, pass_seconds, errors, all, failed, throttled, seconds, ..] = &METRICS;
+        let [operations, operation_seconds, pass_seconds, errors, all, failed, throttled, seconds, ..] =
+            &METRICS;
         let errors = meter.counters(errors)?;
         errors.add(&[CONTROLLER], 0);
         Ok(Self {
@@ -76,13 +98,16 @@ impl Meters {
 
     pub fn survey(&self, meter: &Meter, subjects: &Cache<Lifetime>) -> anyhow::Result<()> {
         let ([.., last, created, deleted], last_pass) = (&METRICS, self.last_pass.clone());
-        meter.survey(last, move |tally| tally.add(&[CONTROLLER], last_pass.load(Ordering::Relaxed) as f64))?;
+        meter
+            .survey(last, move |tally| tally.add(&[CONTROLLER], last_pass.load(Ordering::Relaxed) as f64))?;
         for (position, metric) in [created, deleted].into_iter().enumerate() {
             let subjects = subjects.clone();
             meter.survey(metric, move |tally| {
                 for subject in subjects.all() {
-                    let (key, time) = (&subject.meta.key, subject.record().ok().and_then(|times| times.0[position]));
-                    let labels = [CONTROLLER, "AzureCluster", &key.name, key.namespace.as_deref().unwrap_or_default()];
+                    let (key, time) =
+                        (&subject.meta.key, subject.record().ok().and_then(|times| times.0[position]));
+                    let labels =
+                        [CONTROLLER, "AzureCluster", &key.name, key.namespace.as_deref().unwrap_or_default()];
                     time.into_iter().for_each(|time| tally.add(&labels, time as f64));
                 }
             })?;

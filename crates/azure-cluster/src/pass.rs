@@ -47,10 +47,20 @@ impl<'a> Pass<'a> {
     pub async fn confirm(&self) -> Result<()> {
         let seen = &self.subject.object;
         let state = |object: &Object| {
-            (object.metadata.uid.clone(), object.generation(), object.metadata.labels.clone(), object.is_deleting())
+            (
+                object.metadata.uid.clone(),
+                object.generation(),
+                object.metadata.labels.clone(),
+                object.is_deleting(),
+            )
         };
         match self.operator.kinds.azure_clusters.get(&seen.key()).await? {
-            Some(live) if state(&live) == state(seen) && subject::is_ours(&live, &self.operator.flags.operator_version) => Ok(()),
+            Some(live)
+                if state(&live) == state(seen)
+                    && subject::is_ours(&live, &self.operator.flags.operator_version) =>
+            {
+                Ok(())
+            }
             _ => Err(Error::NotYet(format!("AzureCluster {} has changed", seen.key())).into()),
         }
     }
@@ -72,8 +82,16 @@ impl<'a> Pass<'a> {
     }
 
     /// Sends a merge patch unless it would change nothing. One with a `status` goes to that subresource.
-    pub async fn patch(&self, action: &str, kind: &Collection, object: &Object, patch: Value) -> Result<Object> {
-        if holds(&object.parse()?, &patch) || !self.may(&format!("{action} {} {}", kind.kind().kind, object.key())) {
+    pub async fn patch(
+        &self,
+        action: &str,
+        kind: &Collection,
+        object: &Object,
+        patch: Value,
+    ) -> Result<Object> {
+        if holds(&object.parse()?, &patch)
+            || !self.may(&format!("{action} {} {}", kind.kind().kind, object.key()))
+        {
             return Ok(object.clone());
         }
         Ok(match patch.get("status") {
@@ -83,7 +101,8 @@ impl<'a> Pass<'a> {
     }
 
     pub async fn patch_subject(&mut self, action: &str, patch: Value) -> Result<()> {
-        let written = self.patch(action, &self.operator.kinds.azure_clusters, &self.subject.object, patch).await?;
+        let written =
+            self.patch(action, &self.operator.kinds.azure_clusters, &self.subject.object, patch).await?;
         (self.subject.body, self.subject.object) = (written.parse()?, written);
         Ok(())
     }
@@ -104,8 +123,12 @@ mod tests {
     #[test]
     fn a_patch_that_changes_nothing_is_not_needed() {
         let stored = json!({"spec": {"a": 1, "list": [1], "theirs": 2}});
-        assert!(holds(&stored, &json!({"spec": {"a": 1, "list": [1], "gone": null, "none": [], "blank": ""}})));
-        for change in [json!({"a": 2}), json!({"list": []}), json!({"a": null}), json!({"new": {"b": false}})] {
+        assert!(holds(
+            &stored,
+            &json!({"spec": {"a": 1, "list": [1], "gone": null, "none": [], "blank": ""}})
+        ));
+        for change in [json!({"a": 2}), json!({"list": []}), json!({"a": null}), json!({"new": {"b": false}})]
+        {
             assert!(!holds(&stored, &json!({"spec": change})), "{change}");
         }
     }

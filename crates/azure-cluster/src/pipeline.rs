@@ -106,7 +106,11 @@ mod tests {
         let failing = || Err(Failure::azure("Busy", ""));
         assert_eq!(play(vec![failing(), failing(), Ok(Flow::Done)]).await.0, "aaa.b.");
         assert_eq!(play(vec![failing(), failing(), failing()]).await, ("aaa.".to_owned(), None));
-        for failure in [Failure::Throttled(Duration::MAX), Refusal::new("Bad", "").into(), Error::NotYet(String::new()).into()] {
+        for failure in [
+            Failure::Throttled(Duration::MAX),
+            Refusal::new("Bad", "").into(),
+            Error::NotYet(String::new()).into(),
+        ] {
             assert_eq!(play(vec![Err(failure)]).await, ("a.".to_owned(), None));
         }
     }

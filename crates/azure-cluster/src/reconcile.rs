@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 use hub_core::{Backoff, Error, Key, Next, Object, Reconciler, Refusal};
 use serde_json::json;
 
+use crate::Operator;
 use crate::failure::{Failure, Result};
 use crate::flags::Profile;
 use crate::handlers::Handler;
 use crate::pass::Pass;
 use crate::pipeline::{self, Outcome};
 use crate::subject::{self, FINALIZER, Subject};
-use crate::Operator;
 
 /// Neither Azure nor the other kinds are watched.
 const NEXT_PASS: Duration = Duration::from_secs(300);
@@ -62,12 +62,14 @@ impl Operator {
         // The other profile has nothing to clean up.
         if self.flags.profile == Profile::Giantswarm && !finalizers.iter().any(|held| held == FINALIZER) {
             finalizers.push(FINALIZER.to_owned());
-            pass.patch_subject("add the finalizer to", json!({"metadata": {"finalizers": finalizers}})).await?;
+            pass.patch_subject("add the finalizer to", json!({"metadata": {"finalizers": finalizers}}))
+                .await?;
         }
         let outcome = pipeline::run(&mut pass, Handler::of(self.flags.profile)).await?;
         if pass.subject.object.is_deleting() && !outcome.keeps_finalizer {
             finalizers.retain(|held| held != FINALIZER);
-            pass.patch_subject("remove the finalizer of", json!({"metadata": {"finalizers": finalizers}})).await?;
+            pass.patch_subject("remove the finalizer of", json!({"metadata": {"finalizers": finalizers}}))
+                .await?;
         }
         Ok(outcome)
     }

@@ -33,7 +33,8 @@ impl Sentry {
 
     /// A report that cannot be delivered is logged, and not sent again.
     pub async fn capture(&self, reason: &str, message: &str, about: Option<&Key>) {
-        let exception = Exception { ty: reason.to_owned(), value: Some(message.to_owned()), ..Exception::default() };
+        let exception =
+            Exception { ty: reason.to_owned(), value: Some(message.to_owned()), ..Exception::default() };
         let mut event = Event {
             exception: vec![exception].into(),
             release: Some(format!("{}@{}", PROGRAM.name, hub_core::VERSION).into()),
@@ -50,7 +51,11 @@ impl Sentry {
         let mut body = Vec::new();
         envelope.to_writer(&mut body)?;
         let request = self.http.post(self.dsn.envelope_api_url()).body(body);
-        request.header("X-Sentry-Auth", self.dsn.to_auth(Some(PROGRAM.name)).to_string()).send().await?.error_for_status()?;
+        request
+            .header("X-Sentry-Auth", self.dsn.to_auth(Some(PROGRAM.name)).to_string())
+            .send()
+            .await?
+            .error_for_status()?;
         Ok(())
     }
 }

@@ -48,7 +48,8 @@ pub struct WantedSubnet {
 
 /// Whether this version may touch the object at all.
 pub fn is_ours(object: &Object, version: &str) -> bool {
-    object.label(OPERATOR_VERSION) == Some(version) && !PAUSES.iter().any(|key| object.annotation(key) == Some("true"))
+    object.label(OPERATOR_VERSION) == Some(version)
+        && !PAUSES.iter().any(|key| object.annotation(key) == Some("true"))
 }
 
 /// Empty if it has none.
@@ -63,7 +64,9 @@ pub fn text(value: &Value) -> &str {
 
 pub fn network(body: &Value) -> Result<Network, Refusal> {
     let read = Option::<Network>::deserialize(&body["spec"]["networkSpec"]);
-    Ok(read.map_err(|error| Refusal::new("Unreadable", format!("spec.networkSpec cannot be read: {error}")))?.unwrap_or_default())
+    Ok(read
+        .map_err(|error| Refusal::new("Unreadable", format!("spec.networkSpec cannot be read: {error}")))?
+        .unwrap_or_default())
 }
 
 impl Subject {
@@ -72,9 +75,17 @@ impl Subject {
             (name, id) if name == id && !name.is_empty() => name,
             (name, "") if profile == Profile::Subnets && !name.is_empty() => name,
             _ if profile == Profile::Subnets => {
-                return Err(Refusal::new("InvalidLabels", format!("the label {NAME} must be set, and {ID} absent or the same")));
+                return Err(Refusal::new(
+                    "InvalidLabels",
+                    format!("the label {NAME} must be set, and {ID} absent or the same"),
+                ));
             }
-            _ => return Err(Refusal::new("InvalidLabels", format!("the labels {NAME} and {ID} must be set, and the same"))),
+            _ => {
+                return Err(Refusal::new(
+                    "InvalidLabels",
+                    format!("the labels {NAME} and {ID} must be set, and the same"),
+                ));
+            }
         };
         Ok(Self { name: name.to_owned(), body: object.parse()?, object })
     }
@@ -106,14 +117,21 @@ mod tests {
 
     #[test]
     fn a_pause_needs_both_its_key_and_its_value() {
-        let handled = |annotations| is_ours(&object(json!({"metadata": {"labels": {OPERATOR_VERSION: "1"}, "annotations": annotations}})), "1");
+        let handled = |annotations| {
+            is_ours(
+                &object(json!({"metadata": {"labels": {OPERATOR_VERSION: "1"}, "annotations": annotations}})),
+                "1",
+            )
+        };
         assert!(handled(json!({PAUSES[0]: "", PAUSES[1]: "True", "other": "true", "empty": ""})));
         assert!(PAUSES.iter().all(|key| !handled(json!({*key: "true"}))));
     }
 
     #[test]
     fn the_two_names_have_to_agree() {
-        let is_read = |labels: &Value, profile| Subject::read(object(json!({"metadata": {"labels": labels}})), profile).is_ok();
+        let is_read = |labels: &Value, profile| {
+            Subject::read(object(json!({"metadata": {"labels": labels}})), profile).is_ok()
+        };
         for (labels, expected) in [
             (json!({NAME: "a", ID: "a"}), [true, true]),
             (json!({NAME: "a"}), [false, true]),
@@ -121,7 +139,11 @@ mod tests {
             (json!({ID: "a"}), [false, false]),
             (json!({}), [false, false]),
         ] {
-            assert_eq!([Profile::Giantswarm, Profile::Subnets].map(|profile| is_read(&labels, profile)), expected, "{labels}");
+            assert_eq!(
+                [Profile::Giantswarm, Profile::Subnets].map(|profile| is_read(&labels, profile)),
+                expected,
+                "{labels}"
+            );
         }
     }
 }

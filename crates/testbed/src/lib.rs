@@ -2,8 +2,9 @@
 //!
 //! etcd, kube-apiserver and kube-controller-manager are real, and listen on loopback. There is no kubelet:
 //! a [`SimulatedNode`] marks pods ready, a [`Pod`] of fleethub's own runs as a process, and a [`PodRunner`] runs
-//! the pods that the etcd controllers render.
+//! the pods that the etcd controllers render. Azure is a fake, [`arm::FakeArm`].
 
+pub mod arm;
 pub mod bench;
 pub mod demo;
 pub mod etcd;

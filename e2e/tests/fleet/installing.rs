@@ -146,12 +146,14 @@ async fn each_subchart_installs_and_runs_alone() -> Result<()> {
     world
         .helm(
             &["install", "crds", &path("crds"), "--create-namespace"],
-            &[json!({"legacyPlacements": true, "etcd": true})],
+            &[json!({"legacyPlacements": true, "etcd": true, "controllerManagerConfig": true})],
         )
         .await?;
     world.hub.wait_until_served(&[crds::hub(), crds::legacy()].concat()).await?;
     world.hub.apply(&cluster("a", json!({"hubAcceptsClient": true}))).await?;
     world.place_settings("alone", json!({})).await?;
+    crate::azure::serve_azure_clusters(&world).await?;
+    crate::azure::serve_the_rest(&world).await?;
 
     for entry in fs::read_dir(&folder)? {
         let name = entry?.file_name().to_string_lossy().into_owned();

@@ -28,7 +28,8 @@ pub enum Monitor {
 
 impl Answer {
     pub async fn to(request: RequestBuilder) -> Result<Self> {
-        let unreachable = |error: reqwest::Error| Failure::azure("NoAnswer", format!("{:#}", anyhow::Error::from(error)));
+        let unreachable =
+            |error: reqwest::Error| Failure::azure("NoAnswer", format!("{:#}", anyhow::Error::from(error)));
         let (mut response, mut bytes) = (request.send().await.map_err(unreachable)?, Vec::new());
         while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
             bytes.extend_from_slice(&chunk);
@@ -52,7 +53,9 @@ impl Answer {
     pub fn failure(&self) -> Failure {
         match &self.body["error"] {
             // The login server's form. Its further lines are trace IDs.
-            Value::String(code) => Failure::azure(code, text(&self.body["error_description"]).lines().next().unwrap_or_default()),
+            Value::String(code) => {
+                Failure::azure(code, text(&self.body["error_description"]).lines().next().unwrap_or_default())
+            }
             error if error["code"].is_string() => Failure::azure(text(&error["code"]), describe(error)),
             _ => Failure::azure("UnexpectedStatus", self.status.to_string()),
         }
@@ -71,8 +74,13 @@ impl Answer {
     /// None if the operation is over already.
     pub fn monitor(&self) -> Result<Option<Monitor>> {
         let url = |name| self.headers.get(name)?.to_str().ok()?.parse().ok();
-        match url("azure-asyncoperation").map(Monitor::Status).or_else(|| url("location").map(Monitor::Location)) {
-            None if self.status == 202 => Err(malformed("it accepts an operation and gives no way to follow it")),
+        match url("azure-asyncoperation")
+            .map(Monitor::Status)
+            .or_else(|| url("location").map(Monitor::Location))
+        {
+            None if self.status == 202 => {
+                Err(malformed("it accepts an operation and gives no way to follow it"))
+            }
             monitor => Ok(monitor.filter(|_| self.status != 204)),
         }
     }
@@ -92,7 +100,8 @@ impl Answer {
 /// The message of one of ARM's errors, with those of its details, which have the cause.
 pub fn describe(error: &Value) -> String {
     let details = error["details"].as_array().into_iter().flatten();
-    let details: String = details.map(|detail| format!(" {}: {}", text(&detail["code"]), text(&detail["message"]))).collect();
+    let details: String =
+        details.map(|detail| format!(" {}: {}", text(&detail["code"]), text(&detail["message"]))).collect();
     format!("{}{details}", text(&error["message"]))
 }
 
@@ -125,10 +134,18 @@ mod tests {
 
     #[test]
     fn errors_are_known_by_their_code_in_both_forms() {
-        let arm = answer(400, &[], json!({"error": {"code": "Other", "message": "is in use by", "details": [{"code": "A", "message": "b"}]}}));
+        let arm = answer(
+            400,
+            &[],
+            json!({"error": {"code": "Other", "message": "is in use by", "details": [{"code": "A", "message": "b"}]}}),
+        );
         assert!(!arm.failure().has_code("InUseSubnetCannotBeDeleted"));
         assert_eq!(arm.failure().to_string(), "Other: is in use by A: b");
-        let login = answer(401, &[], json!({"error": "invalid_client", "error_description": "AADSTS7000215\r\nTrace ID: 1"}));
+        let login = answer(
+            401,
+            &[],
+            json!({"error": "invalid_client", "error_description": "AADSTS7000215\r\nTrace ID: 1"}),
+        );
         assert_eq!(login.failure().to_string(), "invalid_client: AADSTS7000215");
         assert!(!answer(404, &[], Value::Null).is_absent());
     }
@@ -140,7 +157,13 @@ mod tests {
         let (status, location) = (monitor(&both).unwrap().unwrap(), monitor(&both[..1]).unwrap().unwrap());
         assert!(monitor(&[]).is_err());
         let ends = |state| answer(200, &[], json!({"status": state})).ends(&status).ok();
-        assert_eq!(["Succeeded", "InProgress", "Odd", "Failed", "Canceled"].map(ends), [Some(true), Some(false), Some(false), None, None]);
-        assert_eq!([202, 200, 204, 500].map(|code| answer(code, &[], Value::Null).ends(&location).ok()), [Some(false), Some(true), Some(true), None]);
+        assert_eq!(
+            ["Succeeded", "InProgress", "Odd", "Failed", "Canceled"].map(ends),
+            [Some(true), Some(false), Some(false), None, None]
+        );
+        assert_eq!(
+            [202, 200, 204, 500].map(|code| answer(code, &[], Value::Null).ends(&location).ok()),
+            [Some(false), Some(true), Some(true), None]
+        );
     }
 }

@@ -30,14 +30,21 @@ pub enum Resource<'a> {
 impl<'a> Resource<'a> {
     /// Its `api_service` in metrics, its API version, and its path below the group's `providers`.
     fn address(self) -> (&'static str, &'static str, Vec<&'a str>) {
-        let network = |service, path: &[&'a str]| (service, "2019-11-01", [&["Microsoft.Network"], path].concat());
+        let network =
+            |service, path: &[&'a str]| (service, "2019-11-01", [&["Microsoft.Network"], path].concat());
         match self {
-            Self::Deployment(name) => ("deployments", "2019-05-01", vec!["Microsoft.Resources", "deployments", name]),
+            Self::Deployment(name) => {
+                ("deployments", "2019-05-01", vec!["Microsoft.Resources", "deployments", name])
+            }
             Self::Subnets(vnet) => network("subnets", &["virtualNetworks", vnet, "subnets"]),
             Self::Subnet(vnet, name) => network("subnets", &["virtualNetworks", vnet, "subnets", name]),
-            Self::Peering(vnet, name) => network("vnet_peerings", &["virtualNetworks", vnet, "virtualNetworkPeerings", name]),
+            Self::Peering(vnet, name) => {
+                network("vnet_peerings", &["virtualNetworks", vnet, "virtualNetworkPeerings", name])
+            }
             Self::NatGateway(name) => network("nat_gateways", &["natGateways", name]),
-            Self::StorageAccount(name) => ("storage_accounts", "2019-04-01", vec!["Microsoft.Storage", "storageAccounts", name]),
+            Self::StorageAccount(name) => {
+                ("storage_accounts", "2019-04-01", vec!["Microsoft.Storage", "storageAccounts", name])
+            }
         }
     }
 }
@@ -59,7 +66,10 @@ impl<'a> Group<'a> {
         if answer.is_absent() {
             return Ok(None);
         }
-        Some(answer.success()?.body).filter(Value::is_object).map(Some).ok_or_else(|| malformed("it is no JSON object"))
+        Some(answer.success()?.body)
+            .filter(Value::is_object)
+            .map(Some)
+            .ok_or_else(|| malformed("it is no JSON object"))
     }
 
     /// Every page, or a failure.
@@ -69,7 +79,11 @@ impl<'a> Group<'a> {
         };
         let (mut items, mut followed) = (Vec::new(), HashSet::new());
         loop {
-            items.append(page.get_mut("value").and_then(Value::as_array_mut).ok_or_else(|| malformed("a page has no value"))?);
+            items.append(
+                page.get_mut("value")
+                    .and_then(Value::as_array_mut)
+                    .ok_or_else(|| malformed("a page has no value"))?,
+            );
             let Some(link) = page["nextLink"].as_str().filter(|link| !link.is_empty()) else {
                 return Ok(Some(items));
             };
@@ -118,8 +132,10 @@ impl<'a> Group<'a> {
 
     async fn call(&self, method: Method, resource: Resource<'_>, body: Option<&Value>) -> Result<Answer> {
         let (service, version, path) = resource.address();
-        let groups = if matches!(resource, Resource::Deployment(_)) { "resourcegroups" } else { "resourceGroups" };
-        let start = ["subscriptions", &self.session.credentials.subscription, groups, &self.name, "providers"];
+        let groups =
+            if matches!(resource, Resource::Deployment(_)) { "resourcegroups" } else { "resourceGroups" };
+        let start =
+            ["subscriptions", &self.session.credentials.subscription, groups, &self.name, "providers"];
         let mut url = below(&self.cloud.connection.azure_arm_endpoint, &[&start[..], &path].concat())?;
         url.set_query(Some(&format!("api-version={version}")));
         self.cloud.call(&self.session, service, method, &url, body).await

@@ -56,14 +56,22 @@ impl Cloud {
     pub fn group(&self, credentials: Credentials, name: String) -> Group<'_> {
         let mut sessions = self.sessions.lock();
         sessions.retain(|_, (_, used)| used.elapsed() < IDLE_LIMIT);
-        let kept = sessions.remove(&credentials.key).filter(|(session, _)| session.credentials == credentials);
+        let kept =
+            sessions.remove(&credentials.key).filter(|(session, _)| session.credentials == credentials);
         let session = kept.map_or_else(|| Arc::new(Session::new(credentials)), |(session, _)| session);
         sessions.insert(session.credentials.key.clone(), (session.clone(), Instant::now()));
         Group::new(self, session, name)
     }
 
     /// Any answer but a 429. A token that ARM turns down is replaced once.
-    async fn call(&self, session: &Session, service: &str, method: Method, url: &Url, body: Option<&Value>) -> Result<Answer> {
+    async fn call(
+        &self,
+        session: &Session,
+        service: &str,
+        method: Method,
+        url: &Url,
+        body: Option<&Value>,
+    ) -> Result<Answer> {
         if url.origin() != self.connection.azure_arm_endpoint.origin() {
             let why = format!("ARM named {}, which is not its endpoint", url.origin().ascii_serialization());
             return Err(Failure::azure("ForeignLink", why));
@@ -76,7 +84,14 @@ impl Cloud {
         self.call_once(session, service, method, url, body).await
     }
 
-    async fn call_once(&self, session: &Session, service: &str, method: Method, url: &Url, body: Option<&Value>) -> Result<Answer> {
+    async fn call_once(
+        &self,
+        session: &Session,
+        service: &str,
+        method: Method,
+        url: &Url,
+        body: Option<&Value>,
+    ) -> Result<Answer> {
         let Credentials { subscription, partner, .. } = &session.credentials;
         self.throttle.check(subscription, Instant::now())?;
         let mut request = self.http.request(method, url.clone());
@@ -90,7 +105,11 @@ impl Cloud {
         }
         let began = Instant::now();
         let answer = Answer::to(request).await;
-        self.calls.count(&[subscription, service], answer.as_ref().ok().map(|answer| answer.status), began.elapsed());
+        self.calls.count(
+            &[subscription, service],
+            answer.as_ref().ok().map(|answer| answer.status),
+            began.elapsed(),
+        );
         self.throttle.heed(subscription, answer?, Instant::now())
     }
 }
@@ -98,7 +117,9 @@ impl Cloud {
 /// `base` with these segments. Each comes from a user, and must not steer the request elsewhere.
 fn below(base: &Url, segments: &[&str]) -> Result<Url, Refusal> {
     let is_plain = |c: char| c.is_alphanumeric() || "-_.()".contains(c);
-    if let Some(bad) = segments.iter().find(|name| name.chars().all(|c| c == '.') || !name.chars().all(is_plain)) {
+    if let Some(bad) =
+        segments.iter().find(|name| name.chars().all(|c| c == '.') || !name.chars().all(is_plain))
+    {
         return Err(Refusal::new("InvalidName", format!("{bad:?} is not a valid name in Azure")));
     }
     let mut url = base.clone();

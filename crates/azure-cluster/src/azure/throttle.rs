@@ -47,9 +47,16 @@ mod tests {
             let (throttle, start) = (Throttle::default(), Instant::now());
             let is_open = |scope, second| throttle.check(scope, start + Duration::from_secs(second)).is_ok();
             for value in [value, "1"] {
-                assert!(throttle.heed("SUB", answer(429, &[("retry-after", value)], serde_json::Value::Null), start).is_err());
+                assert!(
+                    throttle
+                        .heed("SUB", answer(429, &[("retry-after", value)], serde_json::Value::Null), start)
+                        .is_err()
+                );
             }
-            assert_eq!([is_open("other", 0), is_open("sub", seconds - 1), is_open("sub", seconds + 1)], [true, false, true]);
+            assert_eq!(
+                [is_open("other", 0), is_open("sub", seconds - 1), is_open("sub", seconds + 1)],
+                [true, false, true]
+            );
         }
     }
 }

@@ -60,8 +60,12 @@ impl Session {
     async fn log_in(&self, cloud: &Cloud, tenant: &str) -> Result<Token> {
         let (connection, scope) = (&cloud.connection, format!("tenant/{tenant}"));
         cloud.throttle.check(&scope, Instant::now())?;
-        let audience = connection.azure_token_audience.as_deref().unwrap_or(connection.azure_arm_endpoint.as_str());
-        let mut fields = vec![("grant_type", "client_credentials".to_owned()), ("client_id", self.credentials.client_id.clone())];
+        let audience =
+            connection.azure_token_audience.as_deref().unwrap_or(connection.azure_arm_endpoint.as_str());
+        let mut fields = vec![
+            ("grant_type", "client_credentials".to_owned()),
+            ("client_id", self.credentials.client_id.clone()),
+        ];
         let (url, proof) = if let Some(secret) = &self.credentials.client_secret {
             let mut url = below(&connection.azure_login_endpoint, &[tenant, "oauth2", "token"])?;
             url.set_query(Some("api-version=1.0"));
@@ -70,18 +74,25 @@ impl Session {
         } else {
             let assertion = federated_token(cloud)?;
             fields.extend([
-                ("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer".to_owned()),
+                (
+                    "client_assertion_type",
+                    "urn:ietf:params:oauth:client-assertion-type:jwt-bearer".to_owned(),
+                ),
                 ("client_assertion", assertion.clone()),
                 ("scope", format!("{}/.default", audience.trim_end_matches('/'))),
             ]);
             (below(&connection.azure_login_endpoint, &[tenant, "oauth2", "v2.0", "token"])?, assertion)
         };
         let form = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
-        let request = cloud.http.post(url).header(CONTENT_TYPE, "application/x-www-form-urlencoded").body(form);
+        let request =
+            cloud.http.post(url).header(CONTENT_TYPE, "application/x-www-form-urlencoded").body(form);
         let answer = cloud.throttle.heed(&scope, Answer::to(request).await?, Instant::now())?;
         if answer.status != 200 {
             let why = answer.failure().to_string().replace(&proof, "***");
-            return Err(Failure::azure("LoginFailed", format!("with Secret {} in tenant {tenant}: {why}", self.credentials.key)));
+            return Err(Failure::azure(
+                "LoginFailed",
+                format!("with Secret {} in tenant {tenant}: {why}", self.credentials.key),
+            ));
         }
         Token::read(&answer.body, Instant::now()).ok_or_else(|| malformed("the login server gave no token"))
     }
@@ -90,9 +101,13 @@ impl Session {
 /// Read for each login, since the kubelet replaces it.
 fn federated_token(cloud: &Cloud) -> Result<String> {
     let file = cloud.connection.azure_federated_token_file.clone().unwrap_or_default();
-    let unusable = |why: String| Failure::azure("LoginFailed", format!("the token in {} {why}", file.display()));
-    let token = std::fs::read_to_string(&file).map_err(|error| unusable(format!("cannot be read: {error}")))?;
-    Some(token.trim().to_owned()).filter(|token| !token.is_empty()).ok_or_else(|| unusable("is empty".to_owned()))
+    let unusable =
+        |why: String| Failure::azure("LoginFailed", format!("the token in {} {why}", file.display()));
+    let token =
+        std::fs::read_to_string(&file).map_err(|error| unusable(format!("cannot be read: {error}")))?;
+    Some(token.trim().to_owned())
+        .filter(|token| !token.is_empty())
+        .ok_or_else(|| unusable("is empty".to_owned()))
 }
 
 #[cfg(test)]
@@ -105,8 +120,12 @@ mod tests {
     fn a_token_is_renewed_five_minutes_early_whichever_form_its_lifetime_has() {
         let now = Instant::now();
         let kept_for = |lifetime| {
-            Token::read(&json!({"access_token": "t", "expires_in": lifetime}), now).map(|token| (token.renew_at - now).as_secs())
+            Token::read(&json!({"access_token": "t", "expires_in": lifetime}), now)
+                .map(|token| (token.renew_at - now).as_secs())
         };
-        assert_eq!([json!("3599"), json!(3599), json!(60), json!("soon")].map(kept_for), [Some(3299), Some(3299), Some(0), None]);
+        assert_eq!(
+            [json!("3599"), json!(3599), json!(60), json!("soon")].map(kept_for),
+            [Some(3299), Some(3299), Some(0), None]
+        );
     }
 }

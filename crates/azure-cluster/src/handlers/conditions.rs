@@ -50,7 +50,10 @@ fn vpn(deployment: Option<Value>) -> Value {
 }
 
 fn peering(answer: Result<Option<Value>>) -> Value {
-    let (reason, message) = match answer.as_ref().map(|peering| peering.as_ref().map(|peering| state(peering, "peeringState"))) {
+    let (reason, message) = match answer
+        .as_ref()
+        .map(|peering| peering.as_ref().map(|peering| state(peering, "peeringState")))
+    {
         Ok(Some("Connected")) => return json!({"type": PEERING_READY, "status": "True"}),
         Ok(Some(state)) => (format!("PeeringState{state}"), format!("The state of the peering is {state}")),
         Ok(None) => ("PeeringNotFound".to_owned(), "The peering does not exist".to_owned()),
@@ -77,7 +80,11 @@ fn status(mut conditions: Vec<Value>, link: Option<Value>, name: &str, now: Time
     let worst = group.into_iter().chain(&link).min_by_key(|condition| rank(condition))?;
     let (ready, is_ready) = (summary(worst, name), worst["status"] == "True");
     for mut fresh in link.into_iter().chain([ready]) {
-        let is_same = |old: &Value| ["type", "status", "reason", "severity", "message"].iter().all(|field| text(&old[field]) == text(&fresh[field]));
+        let is_same = |old: &Value| {
+            ["type", "status", "reason", "severity", "message"]
+                .iter()
+                .all(|field| text(&old[field]) == text(&fresh[field]))
+        };
         if !conditions.iter().any(is_same) {
             conditions.retain(|old| old["type"] != fresh["type"]);
             fresh["lastTransitionTime"] = json!(Stamp::from(now));
@@ -102,9 +109,12 @@ fn summary(worst: &Value, name: &str) -> Value {
     if worst["status"] == "True" {
         return json!({"type": READY, "status": "True"});
     }
-    let given = ["status", "severity", "message"].into_iter().filter_map(|field| Some((field, worst.get(field)?.clone())));
+    let given = ["status", "severity", "message"]
+        .into_iter()
+        .filter_map(|field| Some((field, worst.get(field)?.clone())));
     let reason = text(&worst["reason"]);
-    let reason = if reason.contains('@') { reason.to_owned() } else { format!("{reason} @ AzureCluster/{name}") };
+    let reason =
+        if reason.contains('@') { reason.to_owned() } else { format!("{reason} @ AzureCluster/{name}") };
     given.chain([("type", json!(READY)), ("reason", json!(reason))]).collect()
 }
 
@@ -147,15 +157,26 @@ mod tests {
     fn ready_is_the_worst_of_the_conditions_that_exist() {
         let group = |status: &str| json!({"type": GROUP_READY, "status": status});
         for (stored, state, expected) in [
-            (vec![group("True")], "Running", "False Warning DeploymentProvisioningStateRunning @ AzureCluster/c1"),
+            (
+                vec![group("True")],
+                "Running",
+                "False Warning DeploymentProvisioningStateRunning @ AzureCluster/c1",
+            ),
             (vec![], "Succeeded", "True"),
             (vec![group("Unknown")], "Succeeded", "True"),
             (vec![unmet(GROUP_READY, "Warning", "Gone @ /c1", "")], "Running", "False Warning Gone @ /c1"),
             (vec![unmet(GROUP_READY, "Info", "Soon", "")], "Succeeded", "False Info Soon @ AzureCluster/c1"),
-            (vec![unmet(GROUP_READY, "Warning", "Gone", "")], "Failed", "False Error DeploymentProvisioningStateFailed @ AzureCluster/c1"),
+            (
+                vec![unmet(GROUP_READY, "Warning", "Gone", "")],
+                "Failed",
+                "False Error DeploymentProvisioningStateFailed @ AzureCluster/c1",
+            ),
         ] {
             let status = status(stored, Some(deployment(state)), "c1", at(0)).unwrap();
-            assert_eq!((verdict(&status["conditions"][0]), &status["ready"]), (expected.to_owned(), &json!(expected == "True")));
+            assert_eq!(
+                (verdict(&status["conditions"][0]), &status["ready"]),
+                (expected.to_owned(), &json!(expected == "True"))
+            );
         }
         assert_eq!(status(vec![], None, "c1", at(0)), None);
     }
@@ -163,7 +184,10 @@ mod tests {
     #[test]
     fn others_conditions_stay_and_a_time_moves_with_any_change() {
         let step = |stored: Vec<Value>, state, second| {
-            status(stored, Some(deployment(state)), "c1", at(second)).unwrap()["conditions"].as_array().unwrap().clone()
+            status(stored, Some(deployment(state)), "c1", at(second)).unwrap()["conditions"]
+                .as_array()
+                .unwrap()
+                .clone()
         };
         let first = step(vec![json!({"type": "Alien", "extra": 1})], "Accepted", 1);
         assert_eq!((&first[0]["type"], &first[1]), (&json!(READY), &json!({"type": "Alien", "extra": 1})));

@@ -32,9 +32,13 @@ pub async fn ensure(pass: &mut Pass<'_>, kinds: &GiantSwarm) -> Result<Flow> {
         if mirror(pass, &pass.operator.kinds.secrets, &key, &credentials, data).await? {
             let identity = identity(&credentials, &key, &kinds.identities.kind().version);
             mirror(pass, &kinds.identities, &key, &credentials, identity).await?;
-            patch["identityRef"] = json!({"kind": "AzureClusterIdentity", "name": key.name, "namespace": namespace});
+            patch["identityRef"] =
+                json!({"kind": "AzureClusterIdentity", "name": key.name, "namespace": namespace});
         } else {
-            pass.warn("NotOurs", format!("Secret {key} lacks the label {MANAGED_BY}={MANAGER}, so no identity is made"));
+            pass.warn(
+                "NotOurs",
+                format!("Secret {key} lacks the label {MANAGED_BY}={MANAGER}, so no identity is made"),
+            );
         }
     }
     if text(&spec["subscriptionID"]).is_empty() {
@@ -45,7 +49,13 @@ pub async fn ensure(pass: &mut Pass<'_>, kinds: &GiantSwarm) -> Result<Flow> {
 }
 
 /// Creates or updates one of the two objects. False if it is somebody else's.
-async fn mirror(pass: &Pass<'_>, kind: &Collection, key: &Key, source: &Credentials, mut body: Value) -> Result<bool> {
+async fn mirror(
+    pass: &Pass<'_>,
+    kind: &Collection,
+    key: &Key,
+    source: &Credentials,
+    mut body: Value,
+) -> Result<bool> {
     let Some(stored) = kind.get(key).await? else {
         body["metadata"] = json!({"labels": {MANAGED_BY: MANAGER, ORGANIZATION: source.organization}});
         return pass.create(kind, key, body).await.map(|_| true);
@@ -86,6 +96,9 @@ mod tests {
 
     #[test]
     fn a_mirror_is_named_after_its_source() {
-        assert_eq!(["credential-default", "acme"].map(mirror_name), ["org-credential-default", "org-credential-acme"]);
+        assert_eq!(
+            ["credential-default", "acme"].map(mirror_name),
+            ["org-credential-default", "org-credential-acme"]
+        );
     }
 }

@@ -64,7 +64,9 @@ impl Handlers for Pass<'_> {
     async fn handle(&mut self, handler: Handler) -> Result<Flow> {
         let (operator, is_deletion) = (self.operator, self.subject.object.is_deleting());
         match (handler, &operator.kinds.giant_swarm) {
-            (Handler::Legacy(target), Some(kinds)) if is_deletion => legacy::delete(self, kinds, target).await,
+            (Handler::Legacy(target), Some(kinds)) if is_deletion => {
+                legacy::delete(self, kinds, target).await
+            }
             // Subnets go with the resource group, which is another controller's.
             _ if is_deletion => Ok(Flow::Done),
             (Handler::Conditions, _) => conditions::ensure(self).await,
@@ -84,7 +86,8 @@ impl Handlers for Pass<'_> {
 
 async fn read_release(pass: &mut Pass<'_>, kinds: &GiantSwarm) -> Result<Flow> {
     let key = release_key(pass.subject.label(RELEASE))?;
-    let release = kinds.releases.get(&key).await?.ok_or_else(|| Failure::Missing(format!("Release {key}")))?;
+    let release =
+        kinds.releases.get(&key).await?.ok_or_else(|| Failure::Missing(format!("Release {key}")))?;
     pass.release = release.parse()?;
     Ok(Flow::Done)
 }
@@ -102,7 +105,10 @@ mod tests {
 
     #[test]
     fn a_releases_name_has_one_v() {
-        assert_eq!(["14.1.0", "v14.1.0"].map(|version| release_key(version).unwrap().to_string()), ["v14.1.0"; 2]);
+        assert_eq!(
+            ["14.1.0", "v14.1.0"].map(|version| release_key(version).unwrap().to_string()),
+            ["v14.1.0"; 2]
+        );
         assert!(release_key("").is_err());
     }
 }

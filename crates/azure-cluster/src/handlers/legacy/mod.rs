@@ -27,7 +27,9 @@ pub enum Target {
 impl Target {
     fn locate<'a>(self, kinds: &'a GiantSwarm, cluster: &str) -> (&'a Collection, Key) {
         match self {
-            Self::ClusterConfig => (&kinds.cluster_configs, Key::within("default", &format!("{cluster}-azure-cluster-config"))),
+            Self::ClusterConfig => {
+                (&kinds.cluster_configs, Key::within("default", &format!("{cluster}-azure-cluster-config")))
+            }
             Self::Config => (&kinds.configs, Key::within("default", cluster)),
         }
     }
@@ -38,7 +40,8 @@ pub async fn ensure(pass: &Pass<'_>, kinds: &GiantSwarm, target: Target) -> Resu
     let Some(cluster) = kinds.clusters.get(&Key::within(subject.namespace(), &subject.name)).await? else {
         return Ok(Flow::Cancel);
     };
-    let machines = machines_of(subject, kinds).await?.iter().map(Machine::read).collect::<Result<Vec<_>, _>>()?;
+    let machines =
+        machines_of(subject, kinds).await?.iter().map(Machine::read).collect::<Result<Vec<_>, _>>()?;
     if !machines.iter().any(|machine| machine.is_master) {
         return Ok(Flow::Cancel);
     }
@@ -95,12 +98,17 @@ async fn why_not_ours(pass: &Pass<'_>, stored: &Object, ours: &[&Object]) -> Res
     if stored.annotation(OWNER) == Some(&own_key.to_string()) {
         return Ok(None);
     }
-    let namesakes = pass.operator.kinds.azure_clusters.remaining(&Scope::label_equals(ID, &pass.subject.name)).await?;
+    let namesakes =
+        pass.operator.kinds.azure_clusters.remaining(&Scope::label_equals(ID, &pass.subject.name)).await?;
     if let Some(other) = namesakes.iter().find(|other| other.key() != own_key) {
         return Ok(Some(format!("may be that of AzureCluster {}", other.key())));
     }
     let body: Value = stored.parse()?;
-    let claims = [&body["metadata"]["labels"][ORGANIZATION], &body["spec"]["guest"]["owner"], &body["spec"]["cluster"]["customer"]["id"]];
+    let claims = [
+        &body["metadata"]["labels"][ORGANIZATION],
+        &body["spec"]["guest"]["owner"],
+        &body["spec"]["cluster"]["customer"]["id"],
+    ];
     let owner = claims.into_iter().map(text).find(|owner| !owner.is_empty());
     let other = owner.filter(|owner| !ours.iter().any(|object| object.label(ORGANIZATION) == Some(owner)));
     Ok(other.map(|owner| format!("is the organisation {owner}'s")))
@@ -123,7 +131,8 @@ mod tests {
     #[test]
     fn only_empty_lists_are_seeded() {
         let config = json!({"status": {"cluster": {"conditions": [{"type": "Created"}], "versions": []}}});
-        let expected = json!({"versions": [{"semver": "5.5.0", "lastTransitionTime": "1970-01-01T00:00:00Z"}]});
+        let expected =
+            json!({"versions": [{"semver": "5.5.0", "lastTransitionTime": "1970-01-01T00:00:00Z"}]});
         assert_eq!(seeds(&config, "5.5.0", Timestamp::UNIX_EPOCH)["status"]["cluster"], expected);
     }
 }

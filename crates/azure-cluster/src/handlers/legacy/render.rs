@@ -24,7 +24,10 @@ impl Machine {
         let spec = object.parse::<Value>()?["spec"].take();
         let domain = text(&spec["failureDomain"]);
         let zone = (!domain.is_empty()).then(|| domain.parse()).transpose().map_err(|_| {
-            Refusal::new("InvalidZone", format!("the failureDomain {domain:?} of AzureMachine {} is no number", object.key()))
+            Refusal::new(
+                "InvalidZone",
+                format!("the failureDomain {domain:?} of AzureMachine {} is no number", object.key()),
+            )
         })?;
         Ok(Self {
             name: object.name().to_owned(),
@@ -46,10 +49,15 @@ pub struct Source<'a> {
 impl Source<'_> {
     pub fn cluster_config(&self, release: &Value) -> Result<Value, Refusal> {
         let components = release["spec"]["components"].as_array().into_iter().flatten();
-        let bundles: Vec<_> = components.map(|each| json!({"name": each["name"], "version": each["version"]})).collect();
-        let version = bundles.iter().find(|each| each["name"] == "cluster-operator").map(|each| &each["version"]);
+        let bundles: Vec<_> =
+            components.map(|each| json!({"name": each["name"], "version": each["version"]})).collect();
+        let version =
+            bundles.iter().find(|each| each["name"] == "cluster-operator").map(|each| &each["version"]);
         let version = version.ok_or_else(|| {
-            Refusal::new("InvalidRelease", format!("Release {} has no component cluster-operator", text(&release["metadata"]["name"])))
+            Refusal::new(
+                "InvalidRelease",
+                format!("Release {} has no component cluster-operator", text(&release["metadata"]["name"])),
+            )
         })?;
         Ok(json!({
             "metadata": {"labels": {"cluster-operator.giantswarm.io/version": version}},
@@ -76,13 +84,19 @@ impl Source<'_> {
         let host = self.host();
         let labels: Vec<_> = host.split('.').collect();
         if labels.len() < 4 || labels[..4].contains(&"") {
-            return Err(Refusal::new("InvalidHost", format!("spec.controlPlaneEndpoint.host {host:?} needs at least four labels")));
+            return Err(Refusal::new(
+                "InvalidHost",
+                format!("spec.controlPlaneEndpoint.host {host:?} needs at least four labels"),
+            ));
         }
         let zone = json!({"name": labels[3..].join("."), "resourceGroup": settings.management_resource_group.as_deref().unwrap_or_default()});
-        let machines = |are_masters| {
-            let sizes = self.with_role(are_masters).map(|each| &each.size);
-            list(sizes.map(|size| json!({"vmSize": size, "dockerVolumeSizeGB": 50, "kubeletVolumeSizeGB": 100})))
-        };
+        let machines =
+            |are_masters| {
+                let sizes = self.with_role(are_masters).map(|each| &each.size);
+                list(sizes.map(
+                    |size| json!({"vmSize": size, "dockerVolumeSizeGB": 50, "kubeletVolumeSizeGB": 100}),
+                ))
+            };
         let name = &self.subject.name;
         let mut config = json!({
             "metadata": {"labels": {
@@ -106,7 +120,8 @@ impl Source<'_> {
         if is_new {
             let azure = &mut config["spec"]["azure"];
             azure["availabilityZones"] = json!(zones(self.machines.iter()));
-            azure["virtualNetwork"] = json!({"cidr": "", "masterSubnetCIDR": "", "workerSubnetCIDR": "", "calicoSubnetCIDR": ""});
+            azure["virtualNetwork"] =
+                json!({"cidr": "", "masterSubnetCIDR": "", "workerSubnetCIDR": "", "calicoSubnetCIDR": ""});
             if let Some(description) = self.cluster.annotation(DESCRIPTION) {
                 config["metadata"]["annotations"][DESCRIPTION] = json!(description);
             }
@@ -116,9 +131,15 @@ impl Source<'_> {
 
     /// The CRD requires the blank fields.
     fn cluster_part(&self, settings: &Legacy, domain: &str) -> Value {
-        let ([first, second, third, _], workers) = (settings.cluster_ip_range.network().octets(), self.with_role(false).count());
-        let passed_on = [OPERATOR_VERSION, RELEASE, "giantswarm.io/machine-pool"].map(|key| (key, self.subject.label(key)));
-        let passed_on: String = passed_on.iter().filter(|(_, value)| !value.is_empty()).map(|(key, value)| format!(",{key}={value}")).collect();
+        let ([first, second, third, _], workers) =
+            (settings.cluster_ip_range.network().octets(), self.with_role(false).count());
+        let passed_on = [OPERATOR_VERSION, RELEASE, "giantswarm.io/machine-pool"]
+            .map(|key| (key, self.subject.label(key)));
+        let passed_on: String = passed_on
+            .iter()
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(key, value)| format!(",{key}={value}"))
+            .collect();
         let kubernetes = json!({
             "api": {"domain": format!("api.{domain}"), "clusterIPRange": settings.cluster_ip_range.to_string(), "securePort": settings.api_secure_port},
             "dns": {"ip": Ipv4Addr::new(first, second, third, 10)},
@@ -167,7 +188,9 @@ fn zones<'a>(machines: impl Iterator<Item = &'a Machine>) -> BTreeSet<u32> {
 }
 
 fn guest_zone(host: &str) -> &str {
-    let parts = host.split_once('.').filter(|(first, rest)| !first.is_empty() && !rest.is_empty() && !rest.starts_with('.'));
+    let parts = host
+        .split_once('.')
+        .filter(|(first, rest)| !first.is_empty() && !rest.is_empty() && !rest.starts_with('.'));
     parts.map_or(host, |(_, rest)| rest)
 }
 
@@ -179,26 +202,41 @@ mod tests {
 
     fn machine(is_master: bool, zone: &str) -> Result<Machine, Refusal> {
         let labels = if is_master { json!({"cluster.x-k8s.io/control-plane": "false"}) } else { json!({}) };
-        Machine::read(&object(json!({"metadata": {"name": "m", "labels": labels}, "spec": {"vmSize": "D4", "failureDomain": zone}})))
+        Machine::read(&object(
+            json!({"metadata": {"name": "m", "labels": labels}, "spec": {"vmSize": "D4", "failureDomain": zone}}),
+        ))
     }
 
     fn with_source<T>(host: &str, look: impl Fn(&Source, &Legacy) -> T) -> T {
         let metadata = json!({"labels": {NAME: "c1", ID: "c1", OPERATOR_VERSION: "5.5.0", RELEASE: ""}});
         let body = json!({"metadata": metadata, "spec": {"controlPlaneEndpoint": {"host": host}}});
         let subject = Subject::read(object(body), Profile::Giantswarm).unwrap();
-        let cluster = object(json!({"metadata": {"labels": {ORGANIZATION: "acme"}, "annotations": {DESCRIPTION: "shop"}}}));
-        let machines = [(true, "3"), (false, "1"), (true, ""), (true, "3")].map(|(is_master, zone)| machine(is_master, zone).unwrap());
-        let source = Source { subject: &subject, cluster: &cluster, machines: &machines, secret: &Key::within("n", "s") };
+        let cluster = object(
+            json!({"metadata": {"labels": {ORGANIZATION: "acme"}, "annotations": {DESCRIPTION: "shop"}}}),
+        );
+        let machines = [(true, "3"), (false, "1"), (true, ""), (true, "3")]
+            .map(|(is_master, zone)| machine(is_master, zone).unwrap());
+        let source = Source {
+            subject: &subject,
+            cluster: &cluster,
+            machines: &machines,
+            secret: &Key::within("n", "s"),
+        };
         look(&source, &flags::parse(&[]).unwrap().legacy)
     }
 
     #[test]
     fn a_new_config_has_domains_zones_and_blank_networks() {
-        let config = with_source("api.c1.k8s.prod.example.com", |source, settings| source.config(settings, true)).unwrap();
+        let config =
+            with_source("api.c1.k8s.prod.example.com", |source, settings| source.config(settings, true))
+                .unwrap();
         for (path, expected) in [
             ("cluster/etcd/domain", json!("etcd.c1.k8s.prod.example.com")),
             ("cluster/kubernetes/kubelet/domain", json!("worker.c1.k8s.prod.example.com")),
-            ("cluster/kubernetes/kubelet/labels", json!("giantswarm.io/provider=azure,azure-operator.giantswarm.io/version=5.5.0")),
+            (
+                "cluster/kubernetes/kubelet/labels",
+                json!("giantswarm.io/provider=azure,azure-operator.giantswarm.io/version=5.5.0"),
+            ),
             ("cluster/kubernetes/dns/ip", json!("172.31.0.10")),
             ("cluster/customer/id", json!("acme")),
             ("cluster/workers", json!([{"id": "node-0"}])),
@@ -214,26 +252,45 @@ mod tests {
 
     #[test]
     fn an_update_leaves_zones_networks_and_the_description_alone() {
-        let patch = with_source("api.c1.k8s.example", |source, settings| source.config(settings, false)).unwrap().to_string();
-        assert!(["availabilityZones", "virtualNetwork", DESCRIPTION].iter().all(|field| !patch.contains(field)), "{patch}");
+        let patch = with_source("api.c1.k8s.example", |source, settings| source.config(settings, false))
+            .unwrap()
+            .to_string();
+        assert!(
+            ["availabilityZones", "virtualNetwork", DESCRIPTION].iter().all(|field| !patch.contains(field)),
+            "{patch}"
+        );
     }
 
     #[test]
     fn a_short_host_an_odd_zone_and_a_release_without_the_operator_are_refused() {
         for host in ["", "api.example.com", "api..k8s.example", "api.c1.k8s."] {
-            assert_eq!(with_source(host, |source, settings| source.config(settings, true)).unwrap_err().reason, "InvalidHost");
+            assert_eq!(
+                with_source(host, |source, settings| source.config(settings, true)).unwrap_err().reason,
+                "InvalidHost"
+            );
         }
         assert_eq!(machine(true, "west").err().unwrap().reason, "InvalidZone");
-        assert_eq!(with_source("", |source, _| source.cluster_config(&json!({}))).unwrap_err().reason, "InvalidRelease");
+        assert_eq!(
+            with_source("", |source, _| source.cluster_config(&json!({}))).unwrap_err().reason,
+            "InvalidRelease"
+        );
     }
 
     #[test]
     fn a_cluster_config_counts_the_masters_zones_and_lists_the_components() {
         let components = json!([{"name": "kubernetes", "version": "1.19"}, {"name": "cluster-operator", "version": "0.23"}]);
         let release = json!({"spec": {"components": components}});
-        let spec = with_source("api.c1.example.com", |source, _| source.cluster_config(&release)).unwrap()["spec"].take();
-        assert_eq!((&spec["versionBundle"]["version"], &spec["guest"]["versionBundles"]), (&json!("0.23"), &components));
-        assert_eq!((&spec["guest"]["availabilityZones"], &spec["guest"]["dnsZone"]), (&json!(1), &json!("c1.example.com")));
+        let spec =
+            with_source("api.c1.example.com", |source, _| source.cluster_config(&release)).unwrap()["spec"]
+                .take();
+        assert_eq!(
+            (&spec["versionBundle"]["version"], &spec["guest"]["versionBundles"]),
+            (&json!("0.23"), &components)
+        );
+        assert_eq!(
+            (&spec["guest"]["availabilityZones"], &spec["guest"]["dnsZone"]),
+            (&json!(1), &json!("c1.example.com"))
+        );
         for whole in ["host", "host.", ".a.b", "a..b"] {
             assert_eq!(guest_zone(whole), whole);
         }

@@ -48,7 +48,8 @@ impl Work<'_, '_> {
         if !plan::is_valid_name(subnet) {
             return Ok(None);
         }
-        let deployment = self.group.get(Resource::Deployment(&deployment_name(subnet))).await?.map(Deployment);
+        let deployment =
+            self.group.get(Resource::Deployment(&deployment_name(subnet))).await?.map(Deployment);
         self.is_busy |= deployment.as_ref().is_some_and(Deployment::is_running);
         Ok(deployment)
     }
@@ -74,7 +75,9 @@ impl Work<'_, '_> {
         }
         self.pass.confirm().await?;
         match self.group.delete(Resource::Subnet(vnet, name)).await {
-            Ok(true) => self.is_waiting |= !self.group.delete(Resource::Deployment(&deployment_name(name))).await?,
+            Ok(true) => {
+                self.is_waiting |= !self.group.delete(Resource::Deployment(&deployment_name(name))).await?
+            }
             Ok(false) => self.is_busy = true,
             Err(failure) if failure.has_code("InUseSubnetCannotBeDeleted") => {
                 self.pass.warn("SubnetInUse", format!("subnet {name} stays until nothing is attached to it"));
@@ -90,7 +93,9 @@ impl Work<'_, '_> {
         let operator = self.pass.operator;
         let is_group_shared = !operator.flags.names.resource_group.contains("{cluster}");
         for other in operator.kinds.azure_clusters.list(&Scope::default()).await? {
-            if is_group_shared || other.label(crate::subject::NAME).is_some_and(|other| same(other, &self.pass.subject.name)) {
+            if is_group_shared
+                || other.label(crate::subject::NAME).is_some_and(|other| same(other, &self.pass.subject.name))
+            {
                 let network = network(&other.parse()?)?;
                 if same(&network.vnet.name, &self.wanted.vnet.name) && !plan::is_unwanted(name, &network) {
                     return Ok(true);
@@ -112,10 +117,19 @@ impl Work<'_, '_> {
             }
             nat_gateway = Some(text(&gateway["id"]).to_owned());
         }
-        Ok(Some(Attachments { nat_gateway, route_table: subject.named(&names.route_table), security_group: subject.named(&names.security_group) }))
+        Ok(Some(Attachments {
+            nat_gateway,
+            route_table: subject.named(&names.route_table),
+            security_group: subject.named(&names.security_group),
+        }))
     }
 
-    async fn provide(mut self, existing: &[Value], deployments: &[Option<Deployment>], attachments: &Attachments) -> Result<Flow> {
+    async fn provide(
+        mut self,
+        existing: &[Value],
+        deployments: &[Option<Deployment>],
+        attachments: &Attachments,
+    ) -> Result<Flow> {
         let (vnet, mut due) = (&self.wanted.vnet.name, Vec::new());
         let mut subnets = self.pass.subject.body["spec"]["networkSpec"]["subnets"].clone();
         for (position, (wanted, deployment)) in self.wanted.subnets.iter().zip(deployments).enumerate() {
@@ -140,7 +154,9 @@ impl Work<'_, '_> {
                 Step::Record(id) => subnets[position]["id"] = json!(id),
             }
         }
-        self.pass.patch_subject("record subnets' IDs in", json!({"spec": {"networkSpec": {"subnets": subnets}}})).await?;
+        self.pass
+            .patch_subject("record subnets' IDs in", json!({"spec": {"networkSpec": {"subnets": subnets}}}))
+            .await?;
         // One that keeps failing must not starve the others.
         due.sort_by_key(|(has_failed, ..)| *has_failed);
         for (_, name, cidr) in due.into_iter().filter(|_| !self.is_busy) {
@@ -154,9 +170,13 @@ impl Work<'_, '_> {
     }
 
     fn report(&self, subnet: &str, Deployment(failed): &Deployment) {
-        let [state, id] = ["provisioningState", "correlationId"].map(|field| text(&failed["properties"][field]));
+        let [state, id] =
+            ["provisioningState", "correlationId"].map(|field| text(&failed["properties"][field]));
         let why = describe(&failed["properties"]["error"]);
-        self.pass.warn("DeploymentFailed", format!("the deployment of subnet {subnet} is {state} (correlation ID {id}): {why}"));
+        self.pass.warn(
+            "DeploymentFailed",
+            format!("the deployment of subnet {subnet} is {state} (correlation ID {id}): {why}"),
+        );
     }
 
     /// False while there is no storage account. Machines boot from it, so until then the ID is held back.

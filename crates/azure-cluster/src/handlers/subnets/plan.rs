@@ -69,7 +69,9 @@ impl Deployment {
     pub fn made(&self, subnet: &Value, vnet: &str) -> bool {
         let properties = &subnet["properties"];
         let agrees = |field: &str, parameter| {
-            properties[field]["id"].as_str().is_none_or(|id| same(id.rsplit('/').next().unwrap_or(id), self.parameter(parameter)))
+            properties[field]["id"]
+                .as_str()
+                .is_none_or(|id| same(id.rsplit('/').next().unwrap_or(id), self.parameter(parameter)))
         };
         let prefix = properties.get("addressPrefix").unwrap_or(&properties["addressPrefixes"][0]);
         self.is_for(text(&subnet["name"]), vnet)
@@ -92,7 +94,9 @@ pub fn step<'a>(
     };
     let subnet = existing.iter().find(|subnet| same(text(&subnet["name"]), &wanted.name));
     match deployment.filter(|deployment| deployment.is_for(&wanted.name, vnet)) {
-        _ if !is_valid_name(&wanted.name) => Step::Refuse("needs a name of at most 57 letters, digits, -, _ and ."),
+        _ if !is_valid_name(&wanted.name) => {
+            Step::Refuse("needs a name of at most 57 letters, digits, -, _ and .")
+        }
         _ if cidr.parse::<IpNet>().is_err() => Step::Refuse("has no CIDR first in cidrBlocks"),
         _ if earlier.iter().any(|other| same(&other.name, &wanted.name)) => Step::Refuse("is listed twice"),
         _ if deployment.is_some_and(Deployment::is_running) => Step::Nothing,
@@ -100,10 +104,12 @@ pub fn step<'a>(
         None if subnet.is_some() => Step::Refuse("exists without a deployment of ours, and is left alone"),
         None => Step::Deploy(cidr),
         Some(other) if other.parameter("subnetCidr") != cidr => Step::Deploy(cidr),
-        Some(done) if done.state() == "Succeeded" => match done.0["properties"]["outputs"]["subnetID"]["value"].as_str() {
-            Some(id) if subnet.is_some() => Step::Record(id),
-            _ => Step::Deploy(cidr),
-        },
+        Some(done) if done.state() == "Succeeded" => {
+            match done.0["properties"]["outputs"]["subnetID"]["value"].as_str() {
+                Some(id) if subnet.is_some() => Step::Record(id),
+                _ => Step::Deploy(cidr),
+            }
+        }
         Some(failed) if subnet.is_some() => Step::Redeploy(failed, cidr),
         Some(failed) => Step::Discard(failed),
     }
@@ -130,19 +136,35 @@ mod tests {
     const CIDR: &str = "10.1.2.0/24";
 
     fn deployment(state: &str, cidr: &str) -> Deployment {
-        let given = [("nodepoolName", "np1"), ("virtualNetworkName", "vnet"), ("subnetCidr", cidr), ("routeTableName", "routes")];
+        let given = [
+            ("nodepoolName", "np1"),
+            ("virtualNetworkName", "vnet"),
+            ("subnetCidr", cidr),
+            ("routeTableName", "routes"),
+        ];
         let parameters = Value::from_iter(given.map(|(name, value)| (name, json!({"value": value}))));
-        Deployment(json!({"properties": {"provisioningState": state, "parameters": parameters, "outputs": {"subnetID": {"value": "id"}}}}))
+        Deployment(
+            json!({"properties": {"provisioningState": state, "parameters": parameters, "outputs": {"subnetID": {"value": "id"}}}}),
+        )
     }
 
     fn wanted(name: &str, cidrs: &[&str]) -> WantedSubnet {
-        WantedSubnet { name: name.to_owned(), cidr_blocks: cidrs.iter().map(ToString::to_string).collect(), id: String::new() }
+        WantedSubnet {
+            name: name.to_owned(),
+            cidr_blocks: cidrs.iter().map(ToString::to_string).collect(),
+            id: String::new(),
+        }
     }
 
     #[test]
     fn the_deployment_and_the_subnet_decide_the_step() {
-        let [done, moved, running, failed] =
-            [("Succeeded", CIDR), ("Succeeded", "10.9.0.0/24"), ("Running", "10.9.0.0/24"), ("Canceled", CIDR)].map(|(state, cidr)| deployment(state, cidr));
+        let [done, moved, running, failed] = [
+            ("Succeeded", CIDR),
+            ("Succeeded", "10.9.0.0/24"),
+            ("Running", "10.9.0.0/24"),
+            ("Canceled", CIDR),
+        ]
+        .map(|(state, cidr)| deployment(state, cidr));
         let (np1, there) = (wanted("np1", &[CIDR]), [json!({"name": "NP1"})]);
         for (deployment, existing, expected) in [
             (None, &[][..], Step::Deploy(CIDR)),
@@ -162,14 +184,24 @@ mod tests {
     #[test]
     fn a_subnet_without_a_cidr_is_skipped_and_a_bad_one_refused() {
         assert_eq!(step(&wanted("np1", &[]), &[], "vnet", &[], None), Step::Nothing);
-        for bad in [wanted("../x", &[CIDR]), wanted(&"n".repeat(58), &[CIDR]), wanted("np2", &["[10]"]), wanted("NP1", &[CIDR])] {
-            assert!(matches!(step(&bad, &[wanted("np1", &[])], "vnet", &[], None), Step::Refuse(_)), "{bad:?}");
+        for bad in [
+            wanted("../x", &[CIDR]),
+            wanted(&"n".repeat(58), &[CIDR]),
+            wanted("np2", &["[10]"]),
+            wanted("NP1", &[CIDR]),
+        ] {
+            assert!(
+                matches!(step(&bad, &[wanted("np1", &[])], "vnet", &[], None), Step::Refuse(_)),
+                "{bad:?}"
+            );
         }
     }
 
     #[test]
     fn only_a_deployment_that_agrees_proves_a_subnet_ours() {
-        let is_proven = |vnet, properties| deployment("Succeeded", CIDR).made(&json!({"name": "np1", "properties": properties}), vnet);
+        let is_proven = |vnet, properties| {
+            deployment("Succeeded", CIDR).made(&json!({"name": "np1", "properties": properties}), vnet)
+        };
         assert!(is_proven("VNET", json!({"addressPrefix": CIDR, "routeTable": {"id": "/a/ROUTES"}})));
         assert!(!is_proven("other", json!({"addressPrefix": CIDR})));
         assert!(!is_proven("vnet", json!({"addressPrefix": "10.9.0.0/24"})));
@@ -179,7 +211,11 @@ mod tests {
     #[test]
     fn listed_and_protected_subnets_are_wanted() {
         let network = Network { subnets: vec![wanted("np1", &[])], ..Network::default() };
-        assert!(["NP1", "c1-MasterSubnet", "c1-WorkerSubnet", "GatewaySubnet"].iter().all(|name| !is_unwanted(name, &network)));
+        assert!(
+            ["NP1", "c1-MasterSubnet", "c1-WorkerSubnet", "GatewaySubnet"]
+                .iter()
+                .all(|name| !is_unwanted(name, &network))
+        );
         assert!(is_unwanted("old", &network));
     }
 
@@ -190,6 +226,9 @@ mod tests {
         assert_eq!(firewall_patch(&account, "/a"), None);
         acls["virtualNetworkRules"] = json!([{"id": "/A", "action": "Allow"}, {"id": "/b"}]);
         assert_eq!(firewall_patch(&account, "/b").unwrap()["properties"]["networkAcls"], acls);
-        assert_eq!(firewall_patch(&json!({}), "/b").unwrap()["properties"]["networkAcls"]["defaultAction"], "Allow");
+        assert_eq!(
+            firewall_patch(&json!({}), "/b").unwrap()["properties"]["networkAcls"]["defaultAction"],
+            "Allow"
+        );
     }
 }

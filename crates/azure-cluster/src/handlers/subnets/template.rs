@@ -2,8 +2,17 @@
 
 use serde_json::{Value, json};
 
-const SERVICES: [&str; 9] =
-    ["Storage", "Sql", "AzureCosmosDB", "KeyVault", "ServiceBus", "EventHub", "AzureActiveDirectory", "ContainerRegistry", "Web"];
+const SERVICES: [&str; 9] = [
+    "Storage",
+    "Sql",
+    "AzureCosmosDB",
+    "KeyVault",
+    "ServiceBus",
+    "EventHub",
+    "AzureActiveDirectory",
+    "ContainerRegistry",
+    "Web",
+];
 
 /// What a subnet is attached to: the ID of the first, and the names of the others.
 pub struct Attachments {
@@ -21,7 +30,12 @@ pub fn deployment(vnet: &str, subnet: &str, cidr: &str, attachments: &Attachment
     for (field, parameter, value, type_) in [
         ("natGateway", "natGatewayId", &attachments.nat_gateway, None),
         ("routeTable", "routeTableName", &attachments.route_table, Some("routeTables")),
-        ("networkSecurityGroup", "securityGroupName", &attachments.security_group, Some("networkSecurityGroups")),
+        (
+            "networkSecurityGroup",
+            "securityGroupName",
+            &attachments.security_group,
+            Some("networkSecurityGroups"),
+        ),
     ] {
         let Some(value) = value else { continue };
         given.push((parameter, value));
