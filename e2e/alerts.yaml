@@ -190,3 +190,23 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, etcd_namespace: shop}
             exp_annotations: {summary: "Compactions fail in shop."}
+
+  - name: the optional controllers
+    interval: 1m
+    input_series:
+      - {series: 'fleethub_config_observer_condition{condition="ConfigObservationDegraded"}', values: 1x60}
+      - {series: 'fleethub_config_observer_condition{condition="ConfigInputsMissing"}', values: 1x60}
+      - {series: 'operatorkit_controller_error_total{controller="azure-operator-azurecluster-controller"}', values: 0+1x60}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: FleethubConfigObserverDegraded}
+      - eval_time: 20m
+        alertname: FleethubConfigObserverDegraded
+        exp_alerts:
+          - exp_labels: {severity: warning, condition: ConfigObservationDegraded}
+            exp_annotations: {summary: "The config observer reports ConfigObservationDegraded."}
+      - {eval_time: 29m, alertname: FleethubAzureClustersFailing}
+      - eval_time: 35m
+        alertname: FleethubAzureClustersFailing
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "AzureClusters are not being reconciled."}

@@ -21,7 +21,9 @@ fn kubeadm(configuration: &str) -> Value {
 
 /// Waits until a condition's message has `part`, and returns the published files.
 async fn reports(server: &Objects, type_: &str, part: &str) -> Result<Value> {
-    server.wait_for(KIND, "cluster", |config| text(&condition(config, type_)["message"]).contains(part)).await?;
+    server
+        .wait_for(KIND, "cluster", |config| text(&condition(config, type_)["message"]).contains(part))
+        .await?;
     Ok(server.get("ConfigMap", PUBLISHED).await?["data"].take())
 }
 
@@ -32,14 +34,21 @@ async fn a_placed_policy_becomes_flags_that_a_real_controller_manager_starts_wit
     world.example("controller-manager").await?;
     world.ready("controller-manager").await?;
     let (member, plane) = (&world.on(0), &world.members[0].plane);
-    let mut misnamed = json!({"apiVersion": "fleethub.dev/v1alpha1", "kind": KIND, "metadata": {"name": "other"}});
+    let mut misnamed =
+        json!({"apiVersion": "fleethub.dev/v1alpha1", "kind": KIND, "metadata": {"name": "other"}});
     assert_mentions(refusal(world.hub.apply(&misnamed).await), "the name must be cluster");
-    (misnamed["metadata"]["name"], misnamed["spec"]) = (json!("cluster"), json!({"tlsSecurityProfile": {"type": "Custom"}}));
+    (misnamed["metadata"]["name"], misnamed["spec"]) =
+        (json!("cluster"), json!({"tlsSecurityProfile": {"type": "Custom"}}));
     assert_mentions(refusal(world.hub.apply(&misnamed).await), "custom goes with the type Custom");
 
     let chart = repository().join("charts/fleethub/charts").join(NAME).display().to_string();
-    plane.helm(&["install", NAME, &chart, "--namespace=fleethub-system", "--create-namespace"], &[]).await?.ok()?;
-    member.wait_until_served(&Vec::from_iter(crds::hub().into_iter().filter(|crd| crd.spec.names.kind == KIND))).await?;
+    plane
+        .helm(&["install", NAME, &chart, "--namespace=fleethub-system", "--create-namespace"], &[])
+        .await?
+        .ok()?;
+    member
+        .wait_until_served(&Vec::from_iter(crds::hub().into_iter().filter(|crd| crd.spec.names.kind == KIND)))
+        .await?;
     let observer = Pod::of(plane, "fleethub-system", "hub-config-observer", "hub-config-observer").await?;
     let observer = observer.start(&["--metrics-bind-address=127.0.0.1:0"])?;
     reports(member, "ConfigInputsMissing", "kubeadm-config does not exist").await?;
@@ -60,7 +69,10 @@ async fn a_placed_policy_becomes_flags_that_a_real_controller_manager_starts_wit
         "--tls-cipher-suites=TLS_AES_128_GCM_SHA256,TLS_AES_256_GCM_SHA384,TLS_CHACHA20_POLY1305_SHA256",
         "--tls-min-version=VersionTLS13",
     ];
-    assert_eq!((flags.as_slice(), text(&good["env"])), (&expected[..], "HTTPS_PROXY=http://u:hunter2@proxy.example\n"));
+    assert_eq!(
+        (flags.as_slice(), text(&good["env"])),
+        (&expected[..], "HTTPS_PROXY=http://u:hunter2@proxy.example\n")
+    );
     serves_only_tls_13(&world, &flags).await?;
 
     // No kubelet mirrors a static pod here, so the test stores one.
@@ -82,7 +94,9 @@ async fn a_placed_policy_becomes_flags_that_a_real_controller_manager_starts_wit
     assert_eq!(reports(member, "ConfigObservationDegraded", "no readable ClusterConfiguration").await?, good);
     member.patch("ConfigMap", PUBLISHED, json!({"data": {"flags": "--profiling"}})).await?;
     member.wait_for("ConfigMap", PUBLISHED, |published| published["data"] == good).await?;
-    let told = json!([member.get(KIND, "cluster").await?["status"], member.list("Event").await?, observer.log()]).to_string();
+    let told =
+        json!([member.get(KIND, "cluster").await?["status"], member.list("Event").await?, observer.log()])
+            .to_string();
     assert!(!told.contains("hunter2") && !told.contains("forbidden"), "{told}");
     Ok(())
 }
@@ -92,11 +106,22 @@ async fn serves_only_tls_13(world: &World, flags: &[&str]) -> Result<()> {
     let died = Output::of(&program, &["--version", "--feature-gates=OpenShiftOnly=true"]).await?.error()?;
     assert_mentions(died, "unrecognized feature gate");
 
-    let (kubeconfig, secure_port) = (format!("--kubeconfig={}", world.members[0].plane.kubeconfig), format!("--secure-port={port}"));
-    let own = [&kubeconfig, &secure_port, "--bind-address=127.0.0.1", "--leader-elect=false", "--controllers=serviceaccount"];
+    let (kubeconfig, secure_port) =
+        (format!("--kubeconfig={}", world.members[0].plane.kubeconfig), format!("--secure-port={port}"));
+    let own = [
+        &kubeconfig,
+        &secure_port,
+        "--bind-address=127.0.0.1",
+        "--leader-elect=false",
+        "--controllers=serviceaccount",
+    ];
     let process = world.fleet.sandbox.spawn("rendered", &program, &[&own, flags].concat())?;
     let ask = async |newest| {
-        let client = reqwest::Client::builder().no_proxy().tls_danger_accept_invalid_certs(true).tls_version_max(newest).build()?;
+        let client = reqwest::Client::builder()
+            .no_proxy()
+            .tls_danger_accept_invalid_certs(true)
+            .tls_version_max(newest)
+            .build()?;
         anyhow::Ok(client.get(format!("https://127.0.0.1:{port}/healthz")).send().await?.text().await?)
     };
     eventually("it is healthy over TLS 1.3", async || {

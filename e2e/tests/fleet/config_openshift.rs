@@ -58,7 +58,8 @@ async fn furnish(hub: &Objects) -> Result<()> {
         {"version": "4.15.0", "enabled": [{"name": "Next"}]},
     ]);
     let version = json!({"desired": {"version": "4.14.0"}, "availableUpdates": [], "observedGeneration": 1, "versionHash": "h"});
-    let platform = json!({"infrastructureName": "prod-x7k2p", "platform": "Azure", "platformStatus": {"type": "Azure"}});
+    let platform =
+        json!({"infrastructureName": "prod-x7k2p", "platform": "Azure", "platformStatus": {"type": "Azure"}});
     let secret = json!({"metadata": {"namespace": MANAGED, "name": CLIENT_SECRET}, "apiVersion": "v1", "kind": "Secret", "data": {"k": "eA=="}});
     let operator = json!({
         "apiVersion": "operator.openshift.io/v1",
@@ -72,7 +73,11 @@ async fn furnish(hub: &Objects) -> Result<()> {
         config("FeatureGate", json!({}), json!({"featureGates": releases})),
         config("Infrastructure", json!({"cloudConfig": {"name": "own", "key": "config"}}), platform),
         config("APIServer", json!({"tlsSecurityProfile": {"type": "Modern"}}), Value::Null),
-        config("Proxy", json!({"httpProxy": "ignored"}), json!({"httpsProxy": "http://u:hunter2@proxy.example"})),
+        config(
+            "Proxy",
+            json!({"httpProxy": "ignored"}),
+            json!({"httpsProxy": "http://u:hunter2@proxy.example"}),
+        ),
         network(&["10.128.0.0/14", "fd01::/48"]),
         latency("Default"),
         holding(USER, "own", "config", "theirs"),
@@ -108,7 +113,9 @@ async fn openshifts_objects_become_the_observed_config_which_outlasts_their_loss
     world.fleet.start_controller(NAME, &["--platform=auto"])?;
 
     let mounts = "/etc/kubernetes/static-pod-resources/configmaps";
-    let good = observes(hub, "/serviceServingCert/certFile", json!(format!("{mounts}/service-ca/ca-bundle.crt"))).await?;
+    let good =
+        observes(hub, "/serviceServingCert/certFile", json!(format!("{mounts}/service-ca/ca-bundle.crt")))
+            .await?;
     let arguments = json!({
         "cloud-config": [format!("{mounts}/cloud-config/config")],
         "cloud-provider": ["external"],
@@ -120,20 +127,27 @@ async fn openshifts_objects_become_the_observed_config_which_outlasts_their_loss
         "service-cluster-ip-range": ["172.30.0.0/16"],
     });
     assert_eq!((&good["extendedArguments"], &good["byHand"]), (&arguments, &Value::Null));
-    assert_eq!(good["targetconfigcontroller"]["proxy"], json!({"HTTPS_PROXY": "http://u:hunter2@proxy.example"}));
+    assert_eq!(
+        good["targetconfigcontroller"]["proxy"],
+        json!({"HTTPS_PROXY": "http://u:hunter2@proxy.example"})
+    );
     assert_eq!(good["servingInfo"]["minTLSVersion"], "VersionTLS13");
     assert_eq!(hub.wait_for_condition(KIND, "cluster", DEGRADED, "False").await?.get("reason"), None);
     hub.wait_for_condition(KIND, "cluster", "Theirs", "True").await?;
     until("the change is announced, without the password", async || {
         let events = hub.list("Event").await?;
         assert!(!json!(events).to_string().contains("hunter2"));
-        Ok(events.iter().any(|event| event["metadata"]["namespace"] == OPERATOR && event["reason"] == "ObserveProxyConfig"))
+        Ok(events.iter().any(|event| {
+            event["metadata"]["namespace"] == OPERATOR && event["reason"] == "ObserveProxyConfig"
+        }))
     })
     .await?;
 
     // An empty cache would look like deleted objects.
     world.fleet.settle().await?;
-    let writes = |world: &World| anyhow::Ok(world.fleet.hub.writes()?.iter().filter(|write| write.resource != "events").count());
+    let writes = |world: &World| {
+        anyhow::Ok(world.fleet.hub.writes()?.iter().filter(|write| write.resource != "events").count())
+    };
     let before = writes(&world)?;
     world.fleet.start_controller(NAME, &[])?;
     world.fleet.settle().await?;
@@ -148,7 +162,10 @@ async fn openshifts_objects_become_the_observed_config_which_outlasts_their_loss
     assert_eq!(reports(hub, DEGRADED, "no pod CIDR").await?, good);
     for kind in ["Network", "Proxy", "APIServer", "FeatureGate", "Infrastructure"] {
         hub.delete(kind, "cluster").await?;
-        assert_eq!(reports(hub, "ConfigInputsMissing", &format!("{kind} cluster does not exist")).await?, good);
+        assert_eq!(
+            reports(hub, "ConfigInputsMissing", &format!("{kind} cluster does not exist")).await?,
+            good
+        );
     }
     assert_eq!(reports(hub, DEGRADED, "Infrastructure cluster does not exist").await?, good);
 
@@ -159,7 +176,11 @@ async fn openshifts_objects_become_the_observed_config_which_outlasts_their_loss
     let next = json!({"featureGates": [{"version": "4.15.0", "enabled": [{"name": "Next"}]}]});
     put(hub, config("FeatureGate", json!({}), next)).await?;
     observes(hub, "/featureGates", json!(["Next=true"])).await?;
-    assert_eq!(world.fleet.controllers[NAME].metric(&format!("fleethub_config_observer_condition{{condition=\"{DEGRADED}"))?, 1.0);
+    assert_eq!(
+        world.fleet.controllers[NAME]
+            .metric(&format!("fleethub_config_observer_condition{{condition=\"{DEGRADED}"))?,
+        1.0
+    );
 
     // A write that is refused is the one error.
     world.check_rights()?;
@@ -169,7 +190,8 @@ async fn openshifts_objects_become_the_observed_config_which_outlasts_their_loss
     rules.retain(|rule| rule["resources"][0] != "kubecontrollermanagers");
     hub.patch("ClusterRole", "fleethub:hub-config-observer", json!({"rules": rules})).await?;
     let user = json!({"user": "system:serviceaccount:fleethub-system:hub-config-observer"});
-    let patch = json!({"group": "operator.openshift.io", "resource": "kubecontrollermanagers", "verb": "patch"});
+    let patch =
+        json!({"group": "operator.openshift.io", "resource": "kubecontrollermanagers", "verb": "patch"});
     until("the right is gone", async || Ok(!hub.client.allows(&user, patch.clone()).await?)).await?;
     put(hub, network(&["10.0.0.0/8"])).await?;
     reports(hub, DEGRADED, "error writing updated observed config: ").await?;
@@ -180,7 +202,9 @@ async fn openshifts_objects_become_the_observed_config_which_outlasts_their_loss
 }
 
 async fn copies_follow_their_sources(hub: &Objects) -> Result<()> {
-    let has = async |name: &str, data: Value| hub.wait_for("ConfigMap", &format!("{TARGET}/{name}"), |copy| copy["data"] == data).await;
+    let has = async |name: &str, data: Value| {
+        hub.wait_for("ConfigMap", &format!("{TARGET}/{name}"), |copy| copy["data"] == data).await
+    };
     hub.wait_until_gone("ConfigMap", &format!("{TARGET}/client-ca")).await?;
     assert_eq!(hub.get("Secret", &format!("{TARGET}/{CLIENT_SECRET}")).await?["data"], json!({"k": "eA=="}));
     has("cloud-config", json!({"config": "theirs"})).await?;
@@ -196,7 +220,8 @@ async fn copies_follow_their_sources(hub: &Objects) -> Result<()> {
 async fn latency_moves_step_by_step(hub: &Objects) -> Result<()> {
     const PERIOD: &str = "/extendedArguments/node-monitor-grace-period/0";
     let run = async |revisions: [u8; 2]| {
-        let nodes = [0, 1].map(|node| json!({"nodeName": format!("n{node}"), "currentRevision": revisions[node]}));
+        let nodes =
+            [0, 1].map(|node| json!({"nodeName": format!("n{node}"), "currentRevision": revisions[node]}));
         hub.patch(KIND, "cluster", json!({"status": {"nodeStatuses": nodes}})).await
     };
     let revision = |number: u8, period: &str| {

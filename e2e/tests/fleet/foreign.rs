@@ -19,7 +19,9 @@ pub async fn serve(server: &Objects, scope: &str, versions: &[&str], kinds: &[(&
         let crd = match real_crds() {
             Some(folder) => {
                 let file = folder.join(format!("{name}.yaml"));
-                serde_saphyr::from_str(&std::fs::read_to_string(&file).with_context(|| file.display().to_string())?)?
+                serde_saphyr::from_str(
+                    &std::fs::read_to_string(&file).with_context(|| file.display().to_string())?,
+                )?
             }
             None => open_crd(scope, versions, kind, name)?,
         };
@@ -32,9 +34,7 @@ fn open_crd(scope: &str, versions: &[&str], kind: &str, name: &str) -> Result<Va
     let (mut crd, (plural, group)) = (widget_crd(), name.split_once('.').context("the name has no group")?);
     let subresources = if kind == "Network" { json!({}) } else { json!({"status": {}}) };
     let schema = crd["spec"]["versions"][0]["schema"].take();
-    let version = |name: &&str| {
-        json!({"name": name, "served": true, "storage": *name == versions[0], "schema": schema, "subresources": subresources})
-    };
+    let version = |name: &&str| json!({"name": name, "served": true, "storage": *name == versions[0], "schema": schema, "subresources": subresources});
     crd["metadata"] = json!({"name": name});
     crd["spec"] = json!({
         "group": group,

@@ -28,12 +28,17 @@ impl Login {
 
     pub(super) fn grant(&mut self, tenant: &str, is_v2: bool, form: &Fields) -> Reply {
         let field = |name: &str| form.get(name).map_or("", String::as_str);
-        let refuse = |status, code: &str, why: &str| Reply::new(status, json!({"error": code, "error_description": why}));
+        let refuse = |status, code: &str, why: &str| {
+            Reply::new(status, json!({"error": code, "error_description": why}))
+        };
         let audience = if is_v2 { field("scope").strip_suffix(".default") } else { Some(field("resource")) };
-        let is_assertion = field("client_assertion_type") == "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
+        let is_assertion =
+            field("client_assertion_type") == "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
         let proof = field(if is_assertion { "client_assertion" } else { "client_secret" });
         match self.proofs.get(field("client_id")) {
-            _ if field("grant_type") != "client_credentials" => refuse(400, "unsupported_grant_type", "AADSTS70003"),
+            _ if field("grant_type") != "client_credentials" => {
+                refuse(400, "unsupported_grant_type", "AADSTS70003")
+            }
             _ if audience != Some(&self.audience) => refuse(400, "invalid_resource", "AADSTS500011"),
             None => refuse(400, "unauthorized_client", "AADSTS700016: no such application"),
             Some(known) if known != proof => refuse(401, "invalid_client", "AADSTS7000215: wrong secret"),
@@ -42,14 +47,18 @@ impl Login {
                 self.granted.push(format!("{}@{tenant}", field("client_id")));
                 // Only the older endpoint has its numbers as text.
                 let lifetime = if is_v2 { json!(3599) } else { json!("3599") };
-                Reply::new(200, json!({"token_type": "Bearer", "access_token": token, "expires_in": lifetime}))
+                Reply::new(
+                    200,
+                    json!({"token_type": "Bearer", "access_token": token, "expires_in": lifetime}),
+                )
             }
         }
     }
 
     pub(super) fn check(&self, primary: &str, auxiliary: &str) -> Result<Vec<String>, Reply> {
         let caller = |header: &str| {
-            let position = header.strip_prefix("Bearer token-").and_then(|number| number.parse::<usize>().ok());
+            let position =
+                header.strip_prefix("Bearer token-").and_then(|number| number.parse::<usize>().ok());
             match position.and_then(|position| Some((position, self.granted.get(position)?))) {
                 Some((position, caller)) if position >= self.first_valid => Ok(caller.clone()),
                 Some(_) => Err(Reply::error(401, "ExpiredAuthenticationToken", "The token has expired.")),

@@ -81,7 +81,8 @@ impl FakeArm {
     pub async fn start() -> anyhow::Result<Self> {
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         let url = format!("http://{}", listener.local_addr()?);
-        let azure = Azure { resources: Resources::at(&url), login: Login::for_audience(&url), ..Azure::default() };
+        let azure =
+            Azure { resources: Resources::at(&url), login: Login::for_audience(&url), ..Azure::default() };
         let azure = Arc::new(Mutex::new(azure));
         let router = Router::new().fallback(serve).with_state(azure.clone());
         let server = tokio::spawn(async move { drop(axum::serve(listener, router).await) });
@@ -95,7 +96,12 @@ impl FakeArm {
 
     /// The lines of the calls so far that start with `start`.
     pub fn lines(&self, start: &str) -> Vec<String> {
-        self.lock().calls.iter().map(|call| call.line.clone()).filter(|line| line.starts_with(start)).collect()
+        self.lock()
+            .calls
+            .iter()
+            .map(|call| call.line.clone())
+            .filter(|line| line.starts_with(start))
+            .collect()
     }
 
     pub fn writes(&self) -> Vec<String> {
@@ -103,20 +109,30 @@ impl FakeArm {
     }
 }
 
-async fn serve(State(azure): State<Arc<Mutex<Azure>>>, method: Method, uri: Uri, headers: HeaderMap, body: String) -> Response {
+async fn serve(
+    State(azure): State<Arc<Mutex<Azure>>>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+    body: String,
+) -> Response {
     let Reply { status, headers, body } = azure.lock().answer(&method, &uri, &headers, body);
     let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
     let body = if body.is_null() { String::new() } else { body.to_string() };
-    (status, [("content-type", "application/json")], axum::response::AppendHeaders(headers), body).into_response()
+    (status, [("content-type", "application/json")], axum::response::AppendHeaders(headers), body)
+        .into_response()
 }
 
 impl Azure {
     fn answer(&mut self, method: &Method, uri: &Uri, headers: &HeaderMap, body: String) -> Reply {
         let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-        let (segments, query) = (Vec::from_iter(uri.path().split('/').skip(1)), fields(uri.query().unwrap_or_default()));
+        let (segments, query) =
+            (Vec::from_iter(uri.path().split('/').skip(1)), fields(uri.query().unwrap_or_default()));
         match (method.as_str(), segments.as_slice()) {
             ("POST", [tenant, "oauth2", "token"]) => return self.login.grant(tenant, false, &fields(&body)),
-            ("POST", [tenant, "oauth2", "v2.0", "token"]) => return self.login.grant(tenant, true, &fields(&body)),
+            ("POST", [tenant, "oauth2", "v2.0", "token"]) => {
+                return self.login.grant(tenant, true, &fields(&body));
+            }
             ("POST", ["api", _, "envelope", ""]) if header("x-sentry-auth").contains("sentry_key=") => {
                 self.reports.push(body);
                 return Reply::new(200, json!({}));
@@ -133,7 +149,12 @@ impl Azure {
             }
             Ok(_) => match fault.and_then(|position| self.faults.remove(position)) {
                 Some((_, reply)) => reply,
-                None => self.resources.answer(method.as_str(), uri.path(), &query, &serde_json::from_str(&body).unwrap_or_default()),
+                None => self.resources.answer(
+                    method.as_str(),
+                    uri.path(),
+                    &query,
+                    &serde_json::from_str(&body).unwrap_or_default(),
+                ),
             },
         };
         let (callers, user_agent) = (callers.unwrap_or_default(), header("user-agent").to_owned());

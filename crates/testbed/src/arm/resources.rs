@@ -8,8 +8,11 @@ use super::template::Context;
 use super::{Fields, Reply};
 
 const PAGE_SIZE: usize = 2;
-const VERSIONS: [(&str, &str); 3] =
-    [("microsoft.resources", "2019-05-01"), ("microsoft.network", "2019-11-01"), ("microsoft.storage", "2019-04-01")];
+const VERSIONS: [(&str, &str); 3] = [
+    ("microsoft.resources", "2019-05-01"),
+    ("microsoft.network", "2019-11-01"),
+    ("microsoft.storage", "2019-04-01"),
+];
 
 #[derive(Default)]
 pub struct Resources {
@@ -49,7 +52,8 @@ impl Resources {
                 let details = [json!({"code": code, "message": "It was told to fail."})];
                 properties["error"] = json!({"code": "DeploymentFailed", "message": "An operation failed.", "details": details});
             } else {
-                (properties["provisioningState"], properties["outputs"]) = (json!("Succeeded"), template["outputs"].clone());
+                (properties["provisioningState"], properties["outputs"]) =
+                    (json!("Succeeded"), template["outputs"].clone());
                 for resource in template["resources"].as_array().into_iter().flatten() {
                     self.put(text(&resource["id"]), resource["properties"].clone());
                 }
@@ -77,17 +81,23 @@ impl Resources {
         match (method, rest, self.stored.get(&id).cloned()) {
             ("GET", ["virtualnetworks", _, "subnets"], _) => self.list(path, query),
             ("GET", _, Some(resource)) => Reply::new(200, resource),
-            ("PUT" | "DELETE", ["deployments", _], _) if self.running.keys().any(|running| running.to_lowercase() == id) => {
+            ("PUT" | "DELETE", ["deployments", _], _)
+                if self.running.keys().any(|running| running.to_lowercase() == id) =>
+            {
                 Reply::error(409, "DeploymentActive", "The deployment still runs.")
             }
             ("PUT", ["deployments", _], old) => self.deploy(path, &group, &body["properties"], old.is_some()),
-            ("PATCH", ["storageaccounts", _], Some(_)) => self.set_firewall(path, body["properties"]["networkAcls"].clone()),
+            ("PATCH", ["storageaccounts", _], Some(_)) => {
+                self.set_firewall(path, body["properties"]["networkAcls"].clone())
+            }
             ("DELETE", _, None) => Reply::new(204, Value::Null),
             ("DELETE", [.., "subnets", name], _) if self.in_use.contains(*name) => {
                 Reply::error(400, "InUseSubnetCannotBeDeleted", "A network interface is attached.")
             }
             ("DELETE", [kind, ..], _) => self.delete(id.clone(), *kind == "virtualnetworks"),
-            (_, ["deployments", _], None) => Reply::error(404, "DeploymentNotFound", "There is no such deployment."),
+            (_, ["deployments", _], None) => {
+                Reply::error(404, "DeploymentNotFound", "There is no such deployment.")
+            }
             (_, _, None) => Reply::error(404, "ResourceNotFound", "There is no such resource."),
             _ => Reply::error(405, "MethodNotAllowed", "The fake does not do that."),
         }
@@ -99,7 +109,12 @@ impl Resources {
         if !self.stored.contains_key(id.trim_end_matches("/subnets")) {
             return Reply::error(404, "ResourceNotFound", "There is no such virtual network.");
         }
-        let all: Vec<_> = self.stored.iter().filter(|(key, _)| key.starts_with(&format!("{id}/"))).map(|(_, item)| item).collect();
+        let all: Vec<_> = self
+            .stored
+            .iter()
+            .filter(|(key, _)| key.starts_with(&format!("{id}/")))
+            .map(|(_, item)| item)
+            .collect();
         let start = query.get("$skiptoken").and_then(|start| start.parse::<usize>().ok());
         let items: Vec<_> = all.iter().skip(start.unwrap_or(all.len())).take(PAGE_SIZE).collect();
         let next = Some(start.map_or(0, |start| start + PAGE_SIZE)).filter(|next| *next < all.len());
@@ -109,19 +124,29 @@ impl Resources {
 
     fn deploy(&mut self, path: &str, group: &str, given: &Value, is_replacement: bool) -> Reply {
         let typed = |(name, parameter): (&String, &Value)| {
-            (name.clone(), json!({"type": "String", "value": parameter.get("value").or(parameter.get("Value"))}))
+            (
+                name.clone(),
+                json!({"type": "String", "value": parameter.get("value").or(parameter.get("Value"))}),
+            )
         };
         let parameters: Value = given["parameters"].as_object().into_iter().flatten().map(typed).collect();
-        let names = |parameters: &Value| parameters.as_object().map(|all| Vec::from_iter(all.keys().cloned()));
-        let context = Context { group: &group.replace("resourcegroups", "resourceGroups"), parameters: &parameters };
+        let names =
+            |parameters: &Value| parameters.as_object().map(|all| Vec::from_iter(all.keys().cloned()));
+        let context =
+            Context { group: &group.replace("resourcegroups", "resourceGroups"), parameters: &parameters };
         let template = context.evaluate(&given["template"]).and_then(|mut template| {
             for resource in template["resources"].as_array_mut()? {
                 resource["id"] = json!(context.id(text(&resource["type"]), text(&resource["name"]))?);
             }
-            (names(&template["parameters"]) == names(&parameters) && given["mode"] == "Incremental").then_some(template)
+            (names(&template["parameters"]) == names(&parameters) && given["mode"] == "Incremental")
+                .then_some(template)
         });
         let Some(template) = template else {
-            return Reply::error(400, "InvalidTemplate", "The template, its parameters or its mode are wrong.");
+            return Reply::error(
+                400,
+                "InvalidTemplate",
+                "The template, its parameters or its mode are wrong.",
+            );
         };
         let correlation = format!("{:08x}", fastrand::u32(..));
         self.put(path, json!({"provisioningState": "Running", "mode": "Incremental", "correlationId": correlation, "parameters": parameters}));
@@ -132,12 +157,17 @@ impl Resources {
     fn set_firewall(&mut self, path: &str, mut acls: Value) -> Reply {
         let mut is_valid = acls["defaultAction"].is_string();
         for rule in acls.get_mut("virtualNetworkRules").and_then(Value::as_array_mut).into_iter().flatten() {
-            let has_endpoint = self.get(text(&rule["id"]))["serviceEndpoints"].to_string().contains("Microsoft.Storage");
+            let has_endpoint =
+                self.get(text(&rule["id"]))["serviceEndpoints"].to_string().contains("Microsoft.Storage");
             is_valid &= has_endpoint || rule["state"].is_string();
             *rule = json!({"id": rule["id"], "action": "Allow", "state": "succeeded"});
         }
         if !is_valid {
-            return Reply::error(400, "NetworkAclsValidationFailure", "A subnet lacks the endpoint, or defaultAction is missing.");
+            return Reply::error(
+                400,
+                "NetworkAclsValidationFailure",
+                "A subnet lacks the endpoint, or defaultAction is missing.",
+            );
         }
         self.put(path, json!({"networkAcls": acls}));
         Reply::new(200, self.stored[&path.to_lowercase()].clone())
@@ -155,7 +185,9 @@ impl Resources {
     }
 
     fn poll(&mut self, form: &str, number: &str) -> Reply {
-        let Some((id, was_polled)) = number.parse().ok().and_then(|number: usize| self.deletions.get_mut(number)) else {
+        let Some((id, was_polled)) =
+            number.parse().ok().and_then(|number: usize| self.deletions.get_mut(number))
+        else {
             return Reply::error(404, "OperationNotFound", "There is no such operation.");
         };
         let is_done = std::mem::replace(was_polled, true);

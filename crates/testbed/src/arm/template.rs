@@ -13,7 +13,9 @@ impl Context<'_> {
     pub fn evaluate(&self, value: &Value) -> Option<Value> {
         match value {
             Value::Array(items) => items.iter().map(|item| self.evaluate(item)).collect(),
-            Value::Object(fields) => fields.iter().map(|(name, value)| Some((name, self.evaluate(value)?))).collect(),
+            Value::Object(fields) => {
+                fields.iter().map(|(name, value)| Some((name, self.evaluate(value)?))).collect()
+            }
             Value::String(text) if text.starts_with('[') => {
                 let (result, rest) = self.expression(text.strip_prefix('[')?)?;
                 (rest == "]").then(|| json!(result))
@@ -48,7 +50,9 @@ impl Context<'_> {
     /// Each level of the type takes one part of the name.
     pub fn id(&self, type_: &str, name: &str) -> Option<String> {
         let (provider, levels) = type_.split_once('/')?;
-        let path: String = levels.split('/').zip(name.split('/')).map(|(level, name)| format!("/{level}/{name}")).collect();
-        (levels.matches('/').count() == name.matches('/').count()).then(|| format!("{}/providers/{provider}{path}", self.group))
+        let path: String =
+            levels.split('/').zip(name.split('/')).map(|(level, name)| format!("/{level}/{name}")).collect();
+        (levels.matches('/').count() == name.matches('/').count())
+            .then(|| format!("{}/providers/{provider}{path}", self.group))
     }
 }

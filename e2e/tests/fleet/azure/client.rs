@@ -11,20 +11,43 @@ use crate::world::{World, assert_mentions, text};
 
 pub async fn it_waits_for_its_crd_and_takes_other_names(world: &World) -> Result<()> {
     let scene = Scene::bare(world, "plain").await?;
-    let names = ["--resource-group=rg-{cluster}", "--nat-gateway=", "--security-group=", "--route-table=routes", "--storage-account=", "--vnet-peering=hub"];
+    let names = [
+        "--resource-group=rg-{cluster}",
+        "--nat-gateway=",
+        "--security-group=",
+        "--route-table=routes",
+        "--storage-account=",
+        "--vnet-peering=hub",
+    ];
     let operator = scene.start(&names)?;
     operator.logs("waiting until the cluster serves AzureCluster").await?;
     serve_azure_clusters(world).await?;
     let id = |path: &str| scene.id(path).replace("/plain/", "/rg-plain/");
-    for (path, properties) in [("", json!({})), ("/virtualNetworkPeerings/hub", json!({"peeringState": "Connected"})), ("/subnets/theirs1", json!({}))] {
-        scene.arm.lock().resources.put(&id(&format!("Microsoft.Network/virtualNetworks/vnet{path}")), properties);
+    for (path, properties) in [
+        ("", json!({})),
+        ("/virtualNetworkPeerings/hub", json!({"peeringState": "Connected"})),
+        ("/subnets/theirs1", json!({})),
+    ] {
+        scene
+            .arm
+            .lock()
+            .resources
+            .put(&id(&format!("Microsoft.Network/virtualNetworks/vnet{path}")), properties);
     }
     let mut plain = scene.azure_cluster(&["theirs1", "np2"]);
     plain["metadata"]["labels"].as_object_mut().map(|labels| labels.remove("giantswarm.io/cluster"));
     world.hub.apply(&plain).await?;
     scene.finish_deployment(None).await?;
-    let done = world.hub.wait_for(KIND, &scene.path(), |it| it["spec"]["networkSpec"]["subnets"][1]["id"] == id(&subnet("np2"))).await?;
-    assert_eq!((&done["status"]["conditions"][1]["type"], &done["status"]["ready"]), (&json!("VNetPeeringReady"), &json!(true)));
+    let done = world
+        .hub
+        .wait_for(KIND, &scene.path(), |it| {
+            it["spec"]["networkSpec"]["subnets"][1]["id"] == id(&subnet("np2"))
+        })
+        .await?;
+    assert_eq!(
+        (&done["status"]["conditions"][1]["type"], &done["status"]["ready"]),
+        (&json!("VNetPeeringReady"), &json!(true))
+    );
     assert!(done["metadata"]["finalizers"].is_null());
     let made = scene.arm.lock().resources.get(&id(&subnet("np2")));
     assert!(text(&made["routeTable"]["id"]).ends_with("/routes") && made["natGateway"].is_null());
@@ -35,7 +58,11 @@ pub async fn it_waits_for_its_crd_and_takes_other_names(world: &World) -> Result
 
 pub async fn a_429_silences_the_whole_subscription_and_no_other(world: &World) -> Result<()> {
     let scene = Scene::new(world, "limited").await?;
-    scene.arm.lock().faults.push_back(("GET", Reply::error(429, "TooManyRequests", "").with("retry-after", 600)));
+    scene
+        .arm
+        .lock()
+        .faults
+        .push_back(("GET", Reply::error(429, "TooManyRequests", "").with("retry-after", 600)));
     let _operator = scene.start(&[])?;
     world.hub.apply(&scene.azure_cluster(&[])).await?;
     scene.warns("AzureThrottled", "").await?;
@@ -125,7 +152,10 @@ pub async fn a_partial_list_deletes_nothing_and_failures_reach_sentry(world: &Wo
         assert_mentions(&scene.arm.lock().reports[0], part);
     }
     assert!(elsewhere.lines("").is_empty() && scene.arm.writes().is_empty());
-    assert!(scene.arm.lines("GET vnet/subnets").len() >= 3 && operator.metric("operatorkit_controller_error_total")? >= 1.0);
+    assert!(
+        scene.arm.lines("GET vnet/subnets").len() >= 3
+            && operator.metric("operatorkit_controller_error_total")? >= 1.0
+    );
 
     // A cluster of the same name elsewhere still lists the subnet.
     let mut namesake = scene.azure_cluster(&["old"]);

@@ -14,7 +14,10 @@ pub async fn a_pause_and_a_hand_over_clean_nothing_up(world: &World) -> Result<(
     scene.create().await?;
     let pause = |value: &str| json!({"metadata": {"annotations": {"cluster.x-k8s.io/paused": value}}});
     scene.edit(json!({"metadata": {"labels": {OPERATOR_VERSION: "next"}}})).await?;
-    until("the old version lets go", async || Ok(old.metric("operatorkit_controller_creation_timestamp")? == 0.0)).await?;
+    until("the old version lets go", async || {
+        Ok(old.metric("operatorkit_controller_creation_timestamp")? == 0.0)
+    })
+    .await?;
     let new = scene.start(&["--operator-version=next"])?;
     let is_next = |object: &Value| object["metadata"]["labels"][OPERATOR_VERSION] == "next";
     hub.wait_for("AzureMachine", "handed/master", is_next).await?;
@@ -32,13 +35,19 @@ pub async fn a_pause_and_a_hand_over_clean_nothing_up(world: &World) -> Result<(
 }
 
 pub async fn a_namesake_touches_nothing_of_the_first(world: &World) -> Result<()> {
-    let (scene, other, hub) = (Scene::new(world, "first").await?, Scene::new(world, "second").await?, &world.hub);
+    let (scene, other, hub) =
+        (Scene::new(world, "first").await?, Scene::new(world, "second").await?, &world.hub);
     let operator = scene.start(&[])?;
     scene.create().await?;
     // As azure-operator would have left it, and with no labels at all.
-    hub.patch("AzureConfig", &scene.legacy(), json!({"metadata": {"labels": null, "annotations": null}})).await?;
+    hub.patch("AzureConfig", &scene.legacy(), json!({"metadata": {"labels": null, "annotations": null}}))
+        .await?;
     scene.one_more_pass(&operator).await?;
-    let before = hub.wait_for("AzureConfig", &scene.legacy(), |config| config["metadata"]["labels"][ORGANIZATION] == "first").await?;
+    let before = hub
+        .wait_for("AzureConfig", &scene.legacy(), |config| {
+            config["metadata"]["labels"][ORGANIZATION] == "first"
+        })
+        .await?;
 
     scene.arm.lock().login.proofs.insert("second".to_owned(), "hunter2".to_owned());
     for mut object in [scene.cluster(), scene.master(), scene.azure_cluster(&[])] {
@@ -53,10 +62,14 @@ pub async fn a_namesake_touches_nothing_of_the_first(world: &World) -> Result<()
     hub.delete(KIND, "second/first").await?;
     hub.wait_until_gone(KIND, "second/first").await?;
     assert_eq!(hub.wait_for("AzureConfig", &scene.legacy(), |_| true).await?, before);
-    assert_eq!(hub.get("AzureMachine", "first/master").await?["metadata"]["labels"]["release.giantswarm.io/version"], "14.1.0");
+    assert_eq!(
+        hub.get("AzureMachine", "first/master").await?["metadata"]["labels"]["release.giantswarm.io/version"],
+        "14.1.0"
+    );
 
     let mut confused = scene.azure_cluster(&[]);
-    (confused["metadata"]["name"], confused["metadata"]["labels"]["giantswarm.io/cluster"]) = (json!("confused"), json!("other"));
+    (confused["metadata"]["name"], confused["metadata"]["labels"]["giantswarm.io/cluster"]) =
+        (json!("confused"), json!("other"));
     hub.apply(&confused).await?;
     scene.warns("InvalidLabels", "giantswarm.io/cluster").await?;
     assert!(hub.get(KIND, "first/confused").await?["metadata"]["finalizers"].is_null());
@@ -84,7 +97,13 @@ pub async fn identities_are_mended_unless_they_are_the_users(world: &World) -> R
     hub.wait_for(KIND, &scene.path(), |it| it["spec"]["identityRef"]["name"] == "org-credential-own").await?;
     assert_eq!(decoded(&hub.get("Secret", mirror).await?["data"]["clientSecret"])?, "rotated");
 
-    let own = hub.apply(&scene.object(IDENTITY, "own", json!({"type": "ServicePrincipal", "clientID": "x", "tenantID": "y"}))).await?;
+    let own = hub
+        .apply(&scene.object(
+            IDENTITY,
+            "own",
+            json!({"type": "ServicePrincipal", "clientID": "x", "tenantID": "y"}),
+        ))
+        .await?;
     point_at("own").await?;
     scene.one_more_pass(&operator).await?;
     assert_eq!(hub.get(IDENTITY, "mirrored/own").await?, own);
@@ -99,12 +118,24 @@ pub async fn a_dry_run_writes_nothing(world: &World) -> Result<()> {
         hub.apply(&object).await?;
     }
     let operator = scene.start(&["--dry-run"])?;
-    for action in ["create AzureConfig default/dry", "delete subnet old", "deploy subnet np1", "deploy subnet np2 with 10.1.2.0/24"] {
+    for action in [
+        "create AzureConfig default/dry",
+        "delete subnet old",
+        "deploy subnet np1",
+        "deploy subnet np2 with 10.1.2.0/24",
+    ] {
         operator.logs(&format!("dry run: would {action}")).await?;
     }
-    assert_eq!((scene.arm.writes().len(), operator.metric(r#"fleethub_api_requests_total{code="201""#)?), (0, 0.0));
+    assert_eq!(
+        (scene.arm.writes().len(), operator.metric(r#"fleethub_api_requests_total{code="201""#)?),
+        (0, 0.0)
+    );
     let stored = hub.get(KIND, &scene.path()).await?;
-    assert!(stored["metadata"]["finalizers"].is_null() && stored["status"].is_null() && stored["metadata"]["generation"] == 1);
+    assert!(
+        stored["metadata"]["finalizers"].is_null()
+            && stored["status"].is_null()
+            && stored["metadata"]["generation"] == 1
+    );
     Ok(())
 }
 

@@ -30,7 +30,8 @@ async fn start(profile: &str) -> Result<World> {
 }
 
 pub async fn serve_azure_clusters(world: &World) -> Result<()> {
-    serve(&world.hub, "Namespaced", versions(), &[(KIND, "azureclusters.infrastructure.cluster.x-k8s.io")]).await
+    serve(&world.hub, "Namespaced", versions(), &[(KIND, "azureclusters.infrastructure.cluster.x-k8s.io")])
+        .await
 }
 
 pub async fn serve_the_rest(world: &World) -> Result<()> {
@@ -40,11 +41,15 @@ pub async fn serve_the_rest(world: &World) -> Result<()> {
         ("Cluster", "clusters.cluster.x-k8s.io"),
     ];
     serve(&world.hub, "Namespaced", versions(), &cluster_api).await?;
-    let legacy = [("AzureConfig", "azureconfigs.provider.giantswarm.io"), ("AzureClusterConfig", "azureclusterconfigs.core.giantswarm.io")];
+    let legacy = [
+        ("AzureConfig", "azureconfigs.provider.giantswarm.io"),
+        ("AzureClusterConfig", "azureclusterconfigs.core.giantswarm.io"),
+    ];
     serve(&world.hub, "Namespaced", &["v1alpha1"], &legacy).await?;
     serve(&world.hub, "Cluster", &["v1alpha1"], &[("Release", "releases.release.giantswarm.io")]).await?;
     let components = [json!({"name": "cluster-operator", "version": "0.23.22"})];
-    let spec = json!({"apps": [], "components": components, "date": "2021-03-01T00:00:00Z", "state": "active"});
+    let spec =
+        json!({"apps": [], "components": components, "date": "2021-03-01T00:00:00Z", "state": "active"});
     let release = json!({"apiVersion": "release.giantswarm.io/v1alpha1", "kind": "Release", "metadata": {"name": "v14.1.0"}, "spec": spec});
     world.hub.apply(&release).await.map(drop)
 }
@@ -61,7 +66,8 @@ async fn a_cluster_goes_from_creation_to_deletion_and_harms_nothing_that_is_not_
     let world = &start("giantswarm").await?;
     serve_azure_clusters(world).await?;
     serve_the_rest(world).await?;
-    let stories = versions().iter().map(async |version| story::whole_life(world, version).await.context(*version));
+    let stories =
+        versions().iter().map(async |version| story::whole_life(world, version).await.context(*version));
     futures::future::try_join_all(stories).await?;
     scenes!(
         world,

@@ -42,7 +42,10 @@ impl<'a> Scene<'a> {
         self.seed("Microsoft.Network/virtualNetworks/vnet", json!({}));
         self.seed("Microsoft.Network/natGateways/workers-nat-gw", succeeded.clone());
         self.seed("Microsoft.Resources/deployments/vpn-template", succeeded);
-        self.seed(&self.storage(), json!({"networkAcls": {"defaultAction": "Deny", "ipRules": [{"value": "192.0.2.1"}]}}));
+        self.seed(
+            &self.storage(),
+            json!({"networkAcls": {"defaultAction": "Deny", "ipRules": [{"value": "192.0.2.1"}]}}),
+        );
     }
 
     pub fn storage(&self) -> String {
@@ -71,7 +74,8 @@ impl<'a> Scene<'a> {
     }
 
     pub fn credentials(&self, secret: &str) -> Value {
-        let keys = [("clientid", self.name), ("clientsecret", secret), ("tenantid", "T"), ("subscriptionid", "sub")];
+        let keys =
+            [("clientid", self.name), ("clientsecret", secret), ("tenantid", "T"), ("subscriptionid", "sub")];
         let data = Value::from_iter(keys.map(|(key, value)| (format!("azure.azureoperator.{key}"), value)));
         let metadata = json!({"namespace": self.name, "name": "credential-own", "labels": {"app": "credentiald", ORGANIZATION: self.name}});
         json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data})
@@ -93,7 +97,11 @@ impl<'a> Scene<'a> {
     pub fn azure_cluster(&self, subnets: &[&str]) -> Value {
         let endpoint = json!({"host": format!("api.{}.k8s.prod.example.com", self.name), "port": 443});
         let network = json!({"vnet": {"name": "vnet"}, "subnets": listed(subnets)});
-        self.object(KIND, self.name, json!({"location": "westeurope", "controlPlaneEndpoint": endpoint, "networkSpec": network}))
+        self.object(
+            KIND,
+            self.name,
+            json!({"location": "westeurope", "controlPlaneEndpoint": endpoint, "networkSpec": network}),
+        )
     }
 
     pub fn cluster(&self) -> Value {
@@ -146,8 +154,11 @@ impl<'a> Scene<'a> {
             format!("--api-version={}", self.version),
         ];
         let fixed = ["--leader-elect=false", "--poll-interval=500ms"];
-        let flags: Vec<_> = own.iter().map(String::as_str).chain(fixed).chain(flags.iter().copied()).collect();
-        self.world.fleet.pods["azure-cluster"].replica(&format!("azure-{}-{}", self.name, fastrand::u16(..))).start(&flags)
+        let flags: Vec<_> =
+            own.iter().map(String::as_str).chain(fixed).chain(flags.iter().copied()).collect();
+        self.world.fleet.pods["azure-cluster"]
+            .replica(&format!("azure-{}-{}", self.name, fastrand::u16(..)))
+            .start(&flags)
     }
 
     /// Waits until a deployment runs, and ends it. There must be only one.

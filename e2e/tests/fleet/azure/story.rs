@@ -17,7 +17,11 @@ pub async fn whole_life(world: &World, version: &str) -> Result<()> {
     node_pools(scene, operator).await?;
 
     let state = async || {
-        let objects = [(KIND, scene.path()), ("AzureConfig", scene.legacy()), ("AzureMachine", format!("{name}/master"))];
+        let objects = [
+            (KIND, scene.path()),
+            ("AzureConfig", scene.legacy()),
+            ("AzureMachine", format!("{name}/master")),
+        ];
         let mut state = vec![json!(scene.arm.writes())];
         for (kind, name) in objects {
             let object = scene.hub.get(kind, &name).await?;
@@ -38,8 +42,12 @@ async fn creation(scene: &Scene<'_>, operator: &Process) -> Result<()> {
     hub.apply(&scene.azure_cluster(&["np1", "pending"])).await?;
     let ready = hub.wait_for_condition(KIND, &scene.path(), "Ready", "False").await?;
     assert_eq!(ready["reason"], format!("DeploymentNotFound @ AzureCluster/{name}"));
-    let spec = hub.wait_for(KIND, &scene.path(), |it| it["spec"]["subscriptionID"] == "sub").await?["spec"].take();
-    assert_eq!(spec["identityRef"], json!({"kind": "AzureClusterIdentity", "name": "org-credential-own", "namespace": name}));
+    let spec =
+        hub.wait_for(KIND, &scene.path(), |it| it["spec"]["subscriptionID"] == "sub").await?["spec"].take();
+    assert_eq!(
+        spec["identityRef"],
+        json!({"kind": "AzureClusterIdentity", "name": "org-credential-own", "namespace": name})
+    );
     let mirror = format!("{name}/org-credential-own");
     assert_eq!(decoded(&hub.get("Secret", &mirror).await?["data"]["clientSecret"])?, "hunter2");
     let allowed = if scene.version == "v1beta1" { json!({"list": [name]}) } else { json!([]) };
@@ -48,11 +56,22 @@ async fn creation(scene: &Scene<'_>, operator: &Process) -> Result<()> {
     // Without a master the pass is cancelled, and nothing here is an error.
     hub.apply(&scene.cluster()).await?;
     scene.one_more_pass(operator).await?;
-    assert!(hub.find("AzureConfig", &scene.legacy()).await?.is_none() && scene.arm.lines("GET vnet/subnets").is_empty());
+    assert!(
+        hub.find("AzureConfig", &scene.legacy()).await?.is_none()
+            && scene.arm.lines("GET vnet/subnets").is_empty()
+    );
     hub.apply(&scene.master()).await?;
     let config = hub.wait_for("AzureConfig", &scene.legacy(), |config| !config["status"].is_null()).await?;
-    assert_eq!((&config["spec"]["azure"]["availabilityZones"], &config["status"]["cluster"]["versions"][0]["semver"]), (&json!([2]), &json!(name)));
-    let guest = hub.get("AzureClusterConfig", &format!("default/{name}-azure-cluster-config")).await?["spec"]["guest"].take();
+    assert_eq!(
+        (
+            &config["spec"]["azure"]["availabilityZones"],
+            &config["status"]["cluster"]["versions"][0]["semver"]
+        ),
+        (&json!([2]), &json!(name))
+    );
+    let guest = hub.get("AzureClusterConfig", &format!("default/{name}-azure-cluster-config")).await?["spec"]
+        ["guest"]
+        .take();
     assert_eq!(guest["credentialSecret"], json!({"name": "credential-own", "namespace": name}));
     let machine = hub.get("AzureMachine", &format!("{name}/master")).await?["metadata"].take();
     assert_eq!(machine["labels"]["release.giantswarm.io/version"], "14.1.0");
@@ -61,9 +80,12 @@ async fn creation(scene: &Scene<'_>, operator: &Process) -> Result<()> {
     until("it waits for the NAT gateway", async || Ok(scene.arm.lines("GET natGateways").len() > 1)).await?;
     assert_eq!((operator.metric("operatorkit_controller_error_total")?, scene.arm.writes().len()), (0.0, 0));
 
-    let theirs = json!({"spec": {"azure": {"virtualNetwork": {"cidr": "10.1.0.0/16"}}, "cluster": {"id": "edited"}}});
+    let theirs =
+        json!({"spec": {"azure": {"virtualNetwork": {"cidr": "10.1.0.0/16"}}, "cluster": {"id": "edited"}}});
     hub.patch("AzureConfig", &scene.legacy(), theirs).await?;
-    let mended = hub.wait_for("AzureConfig", &scene.legacy(), |config| config["spec"]["cluster"]["id"] == name).await?;
+    let mended = hub
+        .wait_for("AzureConfig", &scene.legacy(), |config| config["spec"]["cluster"]["id"] == name)
+        .await?;
     assert_eq!(mended["spec"]["azure"]["virtualNetwork"]["cidr"], "10.1.0.0/16");
     Ok(())
 }
@@ -72,7 +94,9 @@ async fn node_pools(scene: &Scene<'_>, operator: &Process) -> Result<()> {
     let ids = async |expected: &[&str]| {
         let holds = |it: &Value| {
             let subnets = it["spec"]["networkSpec"]["subnets"].as_array().into_iter().flatten();
-            subnets.filter_map(|subnet| subnet["id"].as_str()).eq(expected.iter().map(|name| scene.id(&subnet(name))))
+            subnets
+                .filter_map(|subnet| subnet["id"].as_str())
+                .eq(expected.iter().map(|name| scene.id(&subnet(name))))
         };
         scene.hub.wait_for(KIND, &scene.path(), holds).await
     };
@@ -84,17 +108,33 @@ async fn node_pools(scene: &Scene<'_>, operator: &Process) -> Result<()> {
     scene.furnish();
     scene.finish_deployment(None).await?;
     let ready = ids(&["np1"]).await?;
-    assert_eq!((&ready["status"]["ready"], &condition(&ready, "VPNGatewayReady")["status"]), (&json!(true), &json!("True")));
+    assert_eq!(
+        (&ready["status"]["ready"], &condition(&ready, "VPNGatewayReady")["status"]),
+        (&json!(true), &json!("True"))
+    );
     let storage = format!("PATCH {}", scene.storage().trim_start_matches("Microsoft.Storage/"));
-    assert_eq!(scene.arm.writes(), ["DELETE subnets/old", "DELETE deployments/subnet-old", "PUT deployments/subnet-np1", &storage]);
-    let (made, firewall) = (scene.in_azure(&subnet("np1")), scene.in_azure(&scene.storage())["networkAcls"].take());
-    assert_eq!((&made["addressPrefix"], &firewall["ipRules"][0]["value"]), (&json!("10.1.1.0/24"), &json!("192.0.2.1")));
-    assert_eq!(made["routeTable"]["id"], scene.id(&format!("Microsoft.Network/routeTables/{}-RouteTable", scene.name)));
+    assert_eq!(
+        scene.arm.writes(),
+        ["DELETE subnets/old", "DELETE deployments/subnet-old", "PUT deployments/subnet-np1", &storage]
+    );
+    let (made, firewall) =
+        (scene.in_azure(&subnet("np1")), scene.in_azure(&scene.storage())["networkAcls"].take());
+    assert_eq!(
+        (&made["addressPrefix"], &firewall["ipRules"][0]["value"]),
+        (&json!("10.1.1.0/24"), &json!("192.0.2.1"))
+    );
+    assert_eq!(
+        made["routeTable"]["id"],
+        scene.id(&format!("Microsoft.Network/routeTables/{}-RouteTable", scene.name))
+    );
     assert_eq!(made["natGateway"]["id"], scene.id("Microsoft.Network/natGateways/workers-nat-gw"));
 
     // Two more, one at a time, through an expired token, a 429, a 500 and a failed deployment.
     scene.arm.lock().login.expire_tokens();
-    let faults = [Reply::error(429, "TooManyRequests", "").with("retry-after", 1), Reply::error(500, "InternalServerError", "")];
+    let faults = [
+        Reply::error(429, "TooManyRequests", "").with("retry-after", 1),
+        Reply::error(500, "InternalServerError", ""),
+    ];
     scene.arm.lock().faults.extend(faults.map(|reply| ("PUT", reply)));
     scene.set_subnets(&["np1", "np2", "np3"]).await?;
     until("the third attempt is taken", async || Ok(scene.arm.lines("PUT").len() == 4)).await?;
@@ -105,7 +145,13 @@ async fn node_pools(scene: &Scene<'_>, operator: &Process) -> Result<()> {
         scene.finish_deployment(None).await?;
     }
     ids(&["np1", "np2", "np3"]).await?;
-    assert_eq!((scene.arm.lock().login.granted.len(), operator.metric("azure_operator_azure_api_ratelimited_calls")?), (2, 1.0));
+    assert_eq!(
+        (
+            scene.arm.lock().login.granted.len(),
+            operator.metric("azure_operator_azure_api_ratelimited_calls")?
+        ),
+        (2, 1.0)
+    );
     assert!(scene.arm.lock().calls.iter().all(|call| call.status != 409));
 
     scene.arm.lock().resources.in_use.insert("np3".to_owned());
@@ -114,23 +160,33 @@ async fn node_pools(scene: &Scene<'_>, operator: &Process) -> Result<()> {
     assert!(scene.arm.lines("DELETE deployments/subnet-np3").is_empty());
     scene.arm.lock().resources.in_use.clear();
     until("its deployment is gone too", async || Ok(scene.in_azure(&deployment("np3")).is_null())).await?;
-    let exists = ["np3", "np2", "GatewaySubnet", "by-hand", "zzz"].map(|name| !scene.in_azure(&subnet(name)).is_null());
+    let exists = ["np3", "np2", "GatewaySubnet", "by-hand", "zzz"]
+        .map(|name| !scene.in_azure(&subnet(name)).is_null());
     assert_eq!(exists, [false, true, true, true, true]);
     ids(&["np1", "np2"]).await.map(drop)
 }
 
 async fn deletion(scene: &Scene<'_>, operator: &Process) -> Result<()> {
     let (hub, writes) = (scene.hub, scene.arm.writes());
-    let hold = async |finalizers: Value| hub.patch("AzureConfig", &scene.legacy(), json!({"metadata": {"finalizers": finalizers}})).await;
+    let hold = async |finalizers: Value| {
+        hub.patch("AzureConfig", &scene.legacy(), json!({"metadata": {"finalizers": finalizers}})).await
+    };
     hold(json!(["example.com/teardown"])).await?;
     hub.delete(KIND, &scene.path()).await?;
     hub.wait_until_gone("AzureClusterConfig", &format!("{}-azure-cluster-config", scene.legacy())).await?;
-    hub.wait_for("AzureConfig", &scene.legacy(), |config| config["metadata"]["deletionTimestamp"].is_string()).await?;
+    hub.wait_for("AzureConfig", &scene.legacy(), |config| {
+        config["metadata"]["deletionTimestamp"].is_string()
+    })
+    .await?;
     scene.one_more_pass(operator).await?;
     assert!(operator.metric("operatorkit_controller_deletion_timestamp")? > 0.0);
     hold(json!([])).await?;
     hub.wait_until_gone(KIND, &scene.path()).await?;
-    assert!(operator.metric(r#"operatorkit_controller_operation_total{operation="EnsureDeleted",resource="subnet"}"#)? >= 2.0);
+    assert!(
+        operator.metric(
+            r#"operatorkit_controller_operation_total{operation="EnsureDeleted",resource="subnet"}"#
+        )? >= 2.0
+    );
     assert_eq!(scene.arm.writes(), writes);
     Ok(())
 }

@@ -101,3 +101,15 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations: {summary: "Compactions fail in {{ $labels.etcd_namespace }}."}
+  - name: fleethub-optional
+    rules:
+      - alert: FleethubConfigObserverDegraded
+        expr: max by (condition) (fleethub_config_observer_condition{condition=~".*Degraded"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "The config observer reports {{ $labels.condition }}."}
+      - alert: FleethubAzureClustersFailing
+        expr: sum(increase(operatorkit_controller_error_total{controller="azure-operator-azurecluster-controller"}[10m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: "AzureClusters are not being reconciled."}
