@@ -11,6 +11,9 @@ dependencies:
 - condition: roles.enabled
   name: roles
   version: "0.1.0"
+- condition: azure-cluster.enabled
+  name: azure-cluster
+  version: "0.1.0"
 - condition: backup-copy.enabled
   name: backup-copy
   version: "0.1.0"
@@ -19,6 +22,9 @@ dependencies:
   version: "0.1.0"
 - condition: compaction.enabled
   name: compaction
+  version: "0.1.0"
+- condition: config-observer.enabled
+  name: config-observer
   version: "0.1.0"
 - condition: csr.enabled
   name: csr

@@ -70,6 +70,8 @@ crds:
   enabled: true
   # Install the ClusterProfile CRD. Turn it off if another project has.
   clusterProfile: true
+  # Install the CRD that config-observer serves, also to place such an object on members.
+  controllerManagerConfig: false
   # Install the CRDs that etcd, compaction and backup-copy serve.
   etcd: false
   # Namespaces in which the hub refuses pods, beside those labelled fleethub.dev/no-pods=true.
@@ -100,6 +102,33 @@ monitoring:
 roles:
   # Install it.
   enabled: true
+
+# Reconciles AzureClusters: conditions, credentials, legacy objects and subnets.
+azure-cluster:
+  # Install it.
+  enabled: false
+  # The namespace of the Secret credential-default.
+  credentialNamespace: "giantswarm"
+  # Log what would be written, and write none of it.
+  dryRun: false
+  # The operator's own tenant, for multi-tenant service principals.
+  homeTenant: ""
+  image:
+    # Takes the place of the tag.
+    digest: ""
+    # Without it, fleethub/hub-NAME.
+    repository: ""
+  # The version label of the AzureClusters to handle. Without it, fleethub's version, which changes with each upgrade.
+  operatorVersion: ""
+  # All seven handlers, or only conditions and subnets.
+  profile: "giantswarm"
+  resources:
+    # As in a container.
+    limits: {}
+    # As in a container.
+    requests: {"cpu":"5m","memory":"32Mi"}
+  # Mount a token that Azure can exchange, for Secrets without a client secret.
+  workloadIdentity: false
 
 # Copies an etcd's backups to another store.
 backup-copy:
@@ -146,6 +175,25 @@ compaction:
     digest: ""
     # Without it, fleethub/hub-NAME.
     repository: ""
+  resources:
+    # As in a container.
+    limits: {}
+    # As in a container.
+    requests: {"cpu":"5m","memory":"24Mi"}
+
+# Derives kube-controller-manager's configuration from the cluster's.
+config-observer:
+  # Install it.
+  enabled: false
+  image:
+    # Takes the place of the tag.
+    digest: ""
+    # Without it, fleethub/hub-NAME.
+    repository: ""
+  # Whose objects to read, and so which rights it gets.
+  platform: "kubernetes"
+  # On OpenShift, the entry of FeatureGate's status to use. Without it, ClusterVersion's.
+  releaseVersion: ""
   resources:
     # As in a container.
     limits: {}

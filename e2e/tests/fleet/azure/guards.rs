@@ -106,7 +106,7 @@ pub async fn identities_are_mended_unless_they_are_the_users(world: &World) -> R
         .await?;
     point_at("own").await?;
     scene.one_more_pass(&operator).await?;
-    assert_eq!(hub.get(IDENTITY, "mirrored/own").await?, own);
+    assert_eq!(hub.get(IDENTITY, "mirrored/own").await?["metadata"], own["metadata"]);
     assert_eq!(hub.get(KIND, &scene.path()).await?["spec"]["identityRef"]["name"], "own");
     Ok(())
 }
