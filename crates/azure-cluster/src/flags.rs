@@ -113,31 +113,31 @@ pub struct Names {
 #[derive(Args)]
 #[command(about = None, long_about = None)]
 pub struct Legacy {
-    /// For AzureConfigs: the range of Services' addresses
-    #[arg(long, env = "FLEETHUB_CLUSTER_IP_RANGE", default_value = "172.31.0.0/16", value_name = "CIDR")]
-    pub cluster_ip_range: Ipv4Net,
+    /// For AzureConfigs: the range of Services' addresses. Without it, an existing one keeps its own and a new one gets 172.31.0.0/16
+    #[arg(long, env = "FLEETHUB_CLUSTER_IP_RANGE", value_name = "CIDR")]
+    pub cluster_ip_range: Option<Ipv4Net>,
 
-    /// For AzureConfigs: the API server's port
-    #[arg(long, env = "FLEETHUB_API_SECURE_PORT", default_value_t = 443, value_name = "PORT")]
-    pub api_secure_port: u16,
+    /// Likewise, the API server's port, or 443
+    #[arg(long, env = "FLEETHUB_API_SECURE_PORT", value_name = "PORT")]
+    pub api_secure_port: Option<u16>,
 
-    /// For AzureConfigs: Calico's network address
+    /// Likewise, Calico's network address, or none
     #[arg(long, env = "FLEETHUB_CALICO_SUBNET", value_name = "ADDRESS")]
     pub calico_subnet: Option<std::net::Ipv4Addr>,
 
-    /// For AzureConfigs: the length of its prefix
-    #[arg(long, env = "FLEETHUB_CALICO_CIDR", default_value_t = 16, value_parser = clap::value_parser!(u8).range(..=32), value_name = "BITS")]
-    pub calico_cidr: u8,
+    /// Likewise, the length of its prefix, or 16
+    #[arg(long, env = "FLEETHUB_CALICO_CIDR", value_parser = clap::value_parser!(u8).range(..=32), value_name = "BITS")]
+    pub calico_cidr: Option<u8>,
 
-    /// For AzureConfigs: Calico's MTU
-    #[arg(long, env = "FLEETHUB_CALICO_MTU", default_value_t = 1500, value_name = "BYTES")]
-    pub calico_mtu: u16,
+    /// Likewise, Calico's MTU, or 1500
+    #[arg(long, env = "FLEETHUB_CALICO_MTU", value_name = "BYTES")]
+    pub calico_mtu: Option<u16>,
 
-    /// For AzureConfigs: the prefix of etcd's keys
-    #[arg(long, env = "FLEETHUB_ETCD_PREFIX", default_value = "giantswarm.io", value_name = "PREFIX")]
-    pub etcd_prefix: String,
+    /// Likewise, the prefix of etcd's keys, or giantswarm.io
+    #[arg(long, env = "FLEETHUB_ETCD_PREFIX", value_name = "PREFIX")]
+    pub etcd_prefix: Option<String>,
 
-    /// For AzureConfigs: the resource group of the DNS zones
+    /// Likewise, the resource group of the DNS zones, or none
     #[arg(long, env = "FLEETHUB_MANAGEMENT_RESOURCE_GROUP", value_name = "NAME")]
     pub management_resource_group: Option<String>,
 }
@@ -145,7 +145,7 @@ pub struct Legacy {
 #[derive(Args)]
 #[command(about = None, long_about = None)]
 pub struct Reporting {
-    /// Report each failed pass, and a failed start, to this Sentry project
+    /// Report each failed pass, and a start that fails after it has reached the API server, to this Sentry project
     #[arg(long, env = "FLEETHUB_SENTRY_DSN", hide_env_values = true, value_name = "DSN")]
     pub sentry_dsn: Option<String>,
 

@@ -34,8 +34,15 @@ struct Operator {
     events: Events,
     meters: metrics::Meters,
     sentry: Option<sentry::Sentry>,
-    /// The pace of each cluster that waits for something.
-    waits: Mutex<HashMap<Key, Backoff>>,
+    waits: Mutex<HashMap<Key, Wait>>,
+}
+
+/// What is kept between the passes over a cluster until it has settled.
+#[derive(Default)]
+struct Wait {
+    pace: Option<Backoff>,
+    /// The position in the spec after that of the last subnet that was deployed.
+    next_subnet: usize,
 }
 
 pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {

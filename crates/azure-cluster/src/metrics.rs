@@ -25,7 +25,11 @@ pub const METRICS: [Metric; 11] = [
         &["event"],
         "Seconds that a pass took, unless it failed.",
     ),
-    Metric::counter("operatorkit_controller_error_total", &["controller"], "Passes that failed."),
+    Metric::counter(
+        "operatorkit_controller_error_total",
+        &["controller"],
+        "Passes that failed, or that found a failed deployment.",
+    ),
     Metric::counter("azure_operator_azure_api_total_calls", CALL, "Requests to ARM."),
     Metric::counter("azure_operator_azure_api_error_resp", CALL, "Answers with a status of 400 or more."),
     Metric::counter("azure_operator_azure_api_ratelimited_calls", CALL, "Answers with the status 429."),

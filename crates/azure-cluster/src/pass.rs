@@ -89,8 +89,9 @@ impl<'a> Pass<'a> {
         object: &Object,
         patch: Value,
     ) -> Result<Object> {
-        if holds(&object.parse()?, &patch)
-            || !self.may(&format!("{action} {} {}", kind.kind().kind, object.key()))
+        let changed = changed_paths(&object.parse()?, &patch).join(", ");
+        if changed.is_empty()
+            || !self.may(&format!("{action} {} {}: {changed}", kind.kind().kind, object.key()))
         {
             return Ok(object.clone());
         }
@@ -108,11 +109,18 @@ impl<'a> Pass<'a> {
     }
 }
 
-/// Whether a merge patch has been applied. Go's programs drop an empty list or text when they write an object back.
-fn holds(stored: &Value, patch: &Value) -> bool {
+/// What a merge patch would change. Go's programs drop an empty list or text when they write an object back.
+fn changed_paths(stored: &Value, patch: &Value) -> Vec<String> {
+    let below = |(name, value): (&String, &Value)| {
+        changed_paths(&stored[name], value)
+            .into_iter()
+            .map(|rest| format!(".{name}{rest}"))
+            .collect::<Vec<_>>()
+    };
     match patch {
-        Value::Object(fields) => fields.iter().all(|(name, value)| holds(&stored[name], value)),
-        _ => stored == patch || (stored.is_null() && (*patch == json!([]) || *patch == "")),
+        Value::Object(fields) => fields.iter().flat_map(below).collect(),
+        _ if stored == patch || (stored.is_null() && (*patch == json!([]) || *patch == "")) => Vec::new(),
+        _ => vec![String::new()],
     }
 }
 
@@ -123,13 +131,11 @@ mod tests {
     #[test]
     fn a_patch_that_changes_nothing_is_not_needed() {
         let stored = json!({"spec": {"a": 1, "list": [1], "theirs": 2}});
-        assert!(holds(
-            &stored,
-            &json!({"spec": {"a": 1, "list": [1], "gone": null, "none": [], "blank": ""}})
-        ));
-        for change in [json!({"a": 2}), json!({"list": []}), json!({"a": null}), json!({"new": {"b": false}})]
-        {
-            assert!(!holds(&stored, &json!({"spec": change})), "{change}");
-        }
+        let changed = |spec| changed_paths(&stored, &json!({"spec": spec}));
+        assert!(changed(json!({"a": 1, "list": [1], "gone": null, "none": [], "blank": ""})).is_empty());
+        assert_eq!(
+            changed(json!({"a": null, "list": [], "new": {"b": false}})),
+            [".spec.a", ".spec.list", ".spec.new.b"]
+        );
     }
 }

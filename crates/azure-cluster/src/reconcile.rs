@@ -67,6 +67,12 @@ impl Operator {
         }
         let outcome = pipeline::run(&mut pass, Handler::of(self.flags.profile)).await?;
         if pass.subject.object.is_deleting() && !outcome.keeps_finalizer {
+            if self.flags.profile == Profile::Subnets {
+                pass.warn(
+                    "NotDeleted",
+                    "under the profile subnets, its AzureConfig and AzureClusterConfig stay".to_owned(),
+                );
+            }
             finalizers.retain(|held| held != FINALIZER);
             pass.patch_subject("remove the finalizer of", json!({"metadata": {"finalizers": finalizers}}))
                 .await?;
@@ -82,6 +88,7 @@ impl Operator {
             waits.remove(key);
             return NEXT_PASS;
         }
-        waits.entry(key.clone()).or_insert(Backoff::new(FIRST_WAIT, self.flags.poll_interval)).next_delay()
+        let pace = &mut waits.entry(key.clone()).or_default().pace;
+        pace.get_or_insert(Backoff::new(FIRST_WAIT, self.flags.poll_interval)).next_delay()
     }
 }

@@ -110,7 +110,7 @@ async fn openshifts_objects_become_the_observed_config_which_outlasts_their_loss
     let hub = &world.hub.clone();
     furnish(hub).await?;
     world.install(json!({NAME: {"enabled": true, "platform": "openshift"}})).await?;
-    world.fleet.start_controller(NAME, &["--platform=auto"])?;
+    world.fleet.start_controller(NAME, &["--platform=auto", "--release-version=0.0.1-snapshot"])?;
 
     let mounts = "/etc/kubernetes/static-pod-resources/configmaps";
     let good =
@@ -211,9 +211,16 @@ async fn copies_follow_their_sources(hub: &Objects) -> Result<()> {
     hub.apply(&holding(MANAGED, "kube-cloud-config", "cloud.conf", "derived")).await?;
     has("cloud-config", json!({"cloud.conf": "derived"})).await?;
 
+    // One copy that cannot be replaced holds up no other.
+    let stuck = |finalizers: &[&str]| json!({"metadata": {"finalizers": finalizers}, "immutable": true});
+    hub.patch("ConfigMap", &format!("{TARGET}/cloud-config"), stuck(&["example.com/hold"])).await?;
+    hub.apply(&holding(MANAGED, "kube-cloud-config", "cloud.conf", "newer")).await?;
+    reports(hub, "ResourceSyncControllerDegraded", "cloud-config: a finalizer holds").await?;
     let edit = json!({"metadata": {"labels": {"own": "x"}}, "data": {"extra": "x"}});
     hub.patch("ConfigMap", &format!("{TARGET}/service-ca"), edit).await?;
     assert_eq!(has("service-ca", json!({"ca-bundle.crt": "pem"})).await?["metadata"]["labels"]["own"], "x");
+    hub.patch("ConfigMap", &format!("{TARGET}/cloud-config"), stuck(&[])).await?;
+    has("cloud-config", json!({"cloud.conf": "newer"})).await?;
     hub.wait_for_condition(KIND, "cluster", "ResourceSyncControllerDegraded", "False").await.map(drop)
 }
 

@@ -73,7 +73,7 @@ fn list(
                     .any(|field| path.starts_with(field));
             let show = |value: &Value| match value {
                 Value::Null => String::new(),
-                _ if is_hidden => REDACTED.to_owned(),
+                _ if is_hidden || has_password(&value.to_string()) => REDACTED.to_owned(),
                 Value::String(text) => cut(text),
                 other => cut(&other.to_string()),
             };
@@ -85,6 +85,14 @@ fn list(
         }
     });
     found
+}
+
+/// Whether it holds a URL such as a proxy's, with a password in it.
+fn has_password(text: &str) -> bool {
+    text.split("://").skip(1).any(|rest| {
+        let authority = rest.split(['/', '"', ' ']).next().unwrap_or_default();
+        authority.rsplit_once('@').is_some_and(|(user, _)| user.contains(':'))
+    })
 }
 
 fn cut(text: &str) -> String {
@@ -180,6 +188,12 @@ mod tests {
             spelled(full(&json!({}), &copied, true)),
             [format!("/metadata/annotations/original |{REDACTED}")]
         );
+    }
+
+    #[test]
+    fn a_url_with_a_password_is_not_shown() {
+        let (hub, member) = (json!({"proxy": "http://u:pw@host"}), json!({"proxy": "http://host:80/a@b"}));
+        assert_eq!(spelled(full(&hub, &member, false)), [format!("/proxy {REDACTED}|http://host:80/a@b")]);
     }
 
     #[test]

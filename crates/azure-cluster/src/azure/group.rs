@@ -18,6 +18,7 @@ const POLL_PAUSE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
 pub enum Resource<'a> {
+    Deployments,
     Deployment(&'a str),
     /// Of this virtual network.
     Subnets(&'a str),
@@ -33,6 +34,7 @@ impl<'a> Resource<'a> {
         let network =
             |service, path: &[&'a str]| (service, "2019-11-01", [&["Microsoft.Network"], path].concat());
         match self {
+            Self::Deployments => ("deployments", "2019-05-01", vec!["Microsoft.Resources", "deployments"]),
             Self::Deployment(name) => {
                 ("deployments", "2019-05-01", vec!["Microsoft.Resources", "deployments", name])
             }
@@ -132,8 +134,7 @@ impl<'a> Group<'a> {
 
     async fn call(&self, method: Method, resource: Resource<'_>, body: Option<&Value>) -> Result<Answer> {
         let (service, version, path) = resource.address();
-        let groups =
-            if matches!(resource, Resource::Deployment(_)) { "resourcegroups" } else { "resourceGroups" };
+        let groups = if service == "deployments" { "resourcegroups" } else { "resourceGroups" };
         let start =
             ["subscriptions", &self.session.credentials.subscription, groups, &self.name, "providers"];
         let mut url = below(&self.cloud.connection.azure_arm_endpoint, &[&start[..], &path].concat())?;

@@ -27,42 +27,38 @@ pub struct Decision {
 }
 
 pub fn decide(spec: &ConfigSpec, facts: &Facts, previous: Option<Value>) -> Decision {
-    let running = || facts.pods.iter().map(grace_period);
-    // With nothing published, a change of profile starts from what runs.
-    let previous =
-        previous.unwrap_or_else(|| document::of([(latency::GRACE_PERIOD, running().next().flatten())]));
     let profile = spec.worker_latency_profile.clone().unwrap_or_default();
-    let asked = latency::grace_period(&profile).map(|period| json!([period]));
-    // A change that has reached no pod can be taken back.
-    let pods = if running().all(|period| period == asked) { &[] } else { facts.pods.as_slice() };
-    let revisions =
-        pods.iter().map(|pod| Revision { name: pod.name.clone(), grace_period: Ok(grace_period(pod)) });
-
-    let versions = facts
-        .pods
-        .iter()
-        .map(|pod| pod.minor)
-        .chain([spec.upgrading_to.as_deref().and_then(gates::minor_of)]);
-    let (gates, omitted) = sifted_gates(spec, &versions.flatten().chain([facts.minor]).collect());
+    let (previous, revisions) = starting_point(&profile, &facts.pods, previous);
+    let mut versions: BTreeSet<_> = facts.pods.iter().filter_map(|pod| pod.version).collect();
+    versions.extend(spec.upgrading_to.as_deref().and_then(gates::version_of));
+    if let Input::Found(version) = facts.version {
+        versions.insert(version);
+    }
+    let (gates, omitted) = sifted_gates(spec, &versions);
     let from_kubeadm = |field: fn(&Kubeadm) -> &Option<String>| {
         facts.kubeadm.and_then(|kubeadm| field(kubeadm).clone().map_or(Input::Unused, Input::Found))
     };
     let list = |joined: &String| joined.split(',').map(|cidr| cidr.trim().to_owned()).collect();
     let inputs = Inputs {
         cluster_name: from_kubeadm(|kubeadm| &kubeadm.cluster_name),
-        gates: Input::Found(gates),
+        gates: facts.version.map(|_| gates),
         pod_cidrs: from_kubeadm(|kubeadm| &kubeadm.pod_cidrs).map(list),
         service_cidrs: match &facts.service_cidr {
             Input::Unused => from_kubeadm(|kubeadm| &kubeadm.service_cidrs).map(list),
             served => served.map(|cidr| cidr.0.clone()),
         },
         latency_profile: Input::Found(profile),
-        revisions: revisions.collect(),
+        revisions,
         proxy: checked_proxy(spec.proxy.clone().unwrap_or_default()),
         tls: checked_tls(spec.tls_security_profile.clone().unwrap_or_default()),
         ..Inputs::default()
     };
-    let (observed, findings) = framework::observe(&observers::ALL, &inputs, &previous);
+    let (observed, mut findings) = framework::observe(&observers::ALL, &inputs, &previous);
+    if let Some((minor, _)) =
+        versions.iter().find(|version| !omitted.is_empty() && gates::column(**version).is_none())
+    {
+        findings.fail(&format!("featureGates are left out, since those of 1.{minor} are not known"));
+    }
     let rendered = Rendered::of(&observed);
     let drifted = match facts.pods.as_slice() {
         [] => Condition::new(
@@ -96,14 +92,36 @@ impl Decision {
     }
 }
 
+/// The previous document and the revisions, for a change to this latency profile.
+fn starting_point(profile: &str, pods: &[Running], published: Option<Value>) -> (Value, Vec<Revision>) {
+    let (is_first, mut previous) = (published.is_none(), published.unwrap_or_else(|| json!({})));
+    let all_run = |period: &Option<Value>| pods.iter().all(|pod| grace_period(pod) == *period);
+    let mut now = document::get(&previous, latency::GRACE_PERIOD).cloned();
+    // With no period of ours, the change starts from the one that runs.
+    if now.is_none() && (is_first || !profile.is_empty()) {
+        now = pods.first().and_then(grace_period).filter(|period| all_run(&Some(period.clone())));
+        now.iter().for_each(|period| document::set(&mut previous, latency::GRACE_PERIOD, period.clone()));
+    }
+    let revision = |name: &str, period| Revision { name: name.to_owned(), grace_period: Ok(period) };
+    let revisions = match pods {
+        [] if is_first => Vec::new(),
+        // No pod in sight is not a first day.
+        [] => vec![revision("", now)],
+        // A change that has reached no pod can be taken back.
+        _ if all_run(&latency::grace_period(profile).map(|period| json!([period]))) => Vec::new(),
+        _ => pods.iter().map(|pod| revision(&pod.name, grace_period(pod))).collect(),
+    };
+    (previous, revisions)
+}
+
 /// A value that no profile has is the cluster's own, and counts as unset.
 fn grace_period(pod: &Running) -> Option<Value> {
     let period = pod.settings.get("node-monitor-grace-period")?;
     latency::PROFILES.iter().any(|(_, known)| known == period).then(|| json!([period]))
 }
 
-fn sifted_gates(spec: &ConfigSpec, minors: &BTreeSet<u32>) -> (Gates, BTreeMap<String, String>) {
-    let (mut taken, mut omitted) = gates::sift(&spec.feature_gates, minors);
+fn sifted_gates(spec: &ConfigSpec, versions: &BTreeSet<gates::Version>) -> (Gates, BTreeMap<String, String>) {
+    let (mut taken, mut omitted) = gates::sift(&spec.feature_gates, versions);
     for (name, is_on) in &spec.unchecked_feature_gates {
         if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric()) {
             omitted.insert(name.clone(), "a gate's name has only letters and digits".to_owned());
@@ -154,8 +172,8 @@ mod tests {
     fn running(minor: u32, period: &str) -> Facts {
         let settings = [("node-monitor-grace-period".to_owned(), period.to_owned())].into();
         Facts {
-            minor: 33,
-            pods: vec![Running { minor: Some(minor), settings, ..Running::default() }],
+            version: Input::Found((33, 4)),
+            pods: vec![Running { version: Some((minor, 3)), settings, ..Running::default() }],
             ..Facts::default()
         }
     }
@@ -191,6 +209,28 @@ mod tests {
         assert_eq!(step("MediumUpdateAverageReaction", "45s", None), "2m0s");
         assert_eq!(step("LowUpdateSlowReaction", "40s", Some("2m0s")), "2m0s");
         assert_eq!(step("Default", "40s", Some("2m0s")), "40s");
+
+        let own_flag = running(33, "40s");
+        let unset = run(json!({}), &own_flag, None).observed;
+        let medium = run(
+            json!({"workerLatencyProfile": "MediumUpdateAverageReaction"}),
+            &own_flag,
+            Some(unset.clone()),
+        );
+        assert!(medium.rendered.flags.contains(&"--node-monitor-grace-period=2m0s".to_owned()));
+        let without_pod =
+            run(json!({"workerLatencyProfile": "LowUpdateSlowReaction"}), &Facts::default(), Some(unset));
+        assert_eq!(without_pod.findings.suppressed.len(), 1);
+    }
+
+    #[test]
+    fn an_unknown_version_degrades_and_an_unreadable_one_keeps_the_gates() {
+        let spec = json!({"featureGates": {"NodeSwap": true}});
+        let good = run(spec.clone(), &running(33, ""), None);
+        assert!(run(spec.clone(), &running(999, ""), None).findings.errors[0].contains("1.999"));
+        let facts = Facts { version: Input::Broken("no answer".to_owned()), ..Facts::default() };
+        let kept = run(spec, &facts, Some(good.observed));
+        assert_eq!((kept.rendered, kept.findings.errors), (good.rendered, vec!["no answer".to_owned()]));
     }
 
     #[test]

@@ -3,13 +3,14 @@
 use hub_core::{Object, Record, Refusal};
 use serde_json::Value;
 
+use super::gates::Version;
 use super::running::Running;
 use crate::inputs::Input;
 
 #[derive(Default)]
 pub struct Facts {
-    /// Of the API server's version.
-    pub minor: u32,
+    /// The API server's.
+    pub version: Input<Version>,
     pub kubeadm: Input<Kubeadm>,
     pub service_cidr: Input<ServiceCidr>,
     /// kube-controller-manager's, by name.

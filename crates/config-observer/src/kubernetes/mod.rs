@@ -18,7 +18,7 @@ use k8s_openapi::api::core::v1::{ConfigMap, Pod};
 use serde_json::{Value, json};
 
 use crate::inputs::Input;
-use crate::{Gauges, NEXT_PASS, Wiring};
+use crate::{Gauges, NEXT_PASS, Wiring, document, observers};
 use facts::{Facts, Kubeadm, ServiceCidr};
 use running::Running;
 
@@ -103,6 +103,12 @@ impl Reconciler for ConfigObserver {
         let previous = stored.and_then(|stored| render::observed_in(&stored.0));
         let mut decision = decision::decide(&config.spec, &self.facts().await?, previous);
 
+        if let (None, Some(why)) =
+            (document::get(&decision.observed, observers::GATES), decision.findings.errors.first())
+        {
+            // Flags without the gates could turn a safeguard off.
+            return Err(Refusal::new("ConfigMissing", why).into());
+        }
         let data = decision.rendered.files(&decision.observed);
         let written = match &published {
             _ if stored.is_some_and(|stored| stored.0 == data) => Ok(()),
@@ -139,17 +145,22 @@ impl Reconciler for ConfigObserver {
 
 impl ConfigObserver {
     async fn facts(&self) -> Result<Facts> {
-        let version: Value =
-            serde_json::from_str(&self.client.get_path("/version").await?).unwrap_or_default();
-        let version = version["gitVersion"].as_str().and_then(gates::minor_of);
+        let version = match self.client.get_path("/version").await {
+            Ok(page) => {
+                let page: Value = serde_json::from_str(&page).unwrap_or_default();
+                let version = page["gitVersion"].as_str().and_then(gates::version_of);
+                version.map_or_else(
+                    || Input::Broken("the API server tells no version of Kubernetes 1".to_owned()),
+                    Input::Found,
+                )
+            }
+            Err(error) => Input::Broken(format!("the API server's version cannot be read: {error}")),
+        };
         let mut pods =
             self.pods.all().iter().map(|pod| pod.record().cloned()).collect::<Result<Vec<_>, _>>()?;
         pods.sort_by(|one, other| one.name.cmp(&other.name));
         Ok(Facts {
-            // Which gates are safe is unknown without it, and so nothing may be published.
-            minor: version.ok_or_else(|| {
-                Refusal::new("ConfigMissing", "the API server tells no version of Kubernetes 1")
-            })?,
+            version,
             kubeadm: Input::cached(&self.kubeadm, &Key::within(SYSTEM, KUBEADM_CONFIG)),
             service_cidr: self
                 .service_cidrs

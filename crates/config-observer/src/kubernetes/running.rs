@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hub_core::{Object, Record, Refusal};
 use k8s_openapi::api::core::v1::Pod;
 
-use super::gates::minor_of;
+use super::gates::{Version, version_of};
 use super::render::{PATCH_ANNOTATION, Rendered};
 
 pub const CONTAINER: &str = "kube-controller-manager";
@@ -14,7 +14,7 @@ pub const CONTAINER: &str = "kube-controller-manager";
 pub struct Running {
     pub name: String,
     /// If its image's tag is a version.
-    pub minor: Option<u32>,
+    pub version: Option<Version>,
     /// See [`settings`].
     pub settings: BTreeMap<String, String>,
     pub variables: BTreeMap<String, String>,
@@ -37,10 +37,10 @@ impl Record for Running {
             .map(|each| (each.name, expanded(each.value.unwrap_or_default())));
         Ok(Self {
             name: object.name().to_owned(),
-            minor: container
-                .image
-                .as_deref()
-                .and_then(|image| minor_of(image.split('@').next()?.rsplit(':').next()?)),
+            version: container.image.as_deref().and_then(|image| {
+                // Another image's tag need not be Kubernetes' version.
+                version_of(image.split('@').next()?.rsplit_once(&format!("{CONTAINER}:"))?.1)
+            }),
             settings: settings(&words),
             variables: variables.collect(),
             patch_digest: object.annotation(PATCH_ANNOTATION).map(str::to_owned),

@@ -167,6 +167,9 @@ async fn sync_one(caches: &Caches, source: Option<&Key>, key: &Key) -> Result<()
     };
     let new = overlay(json!({"metadata": {"name": key.name}}), &source)?;
     if let Some(copy) = copy {
+        if copy.is_deleting() {
+            return Err(Refusal::new("Terminating", "a finalizer holds the old copy").into());
+        }
         let stored: Value = copy.parse()?;
         // Neither a Secret's type nor an immutable object's content can be edited.
         if stored["type"] == new["type"] && stored["immutable"] != true {

@@ -73,13 +73,14 @@ impl Reconciler for ConfigObserver {
             *last = findings.cloud_config.take().or(last.take());
             last.clone()
         };
-        // First, so that no revision names a file that has not been copied.
-        if operator.is_managed {
-            fresh.push(listing(
-                "ResourceSyncControllerDegraded",
-                "Error",
-                &self.copies.sync(cloud_config).await?,
-            ));
+        if let Some(CloudConfig::CopyOf(source)) = &cloud_config {
+            // Only to name it if it is missing.
+            let _ = findings.need(&self.copies.config_map(source), None);
+        }
+        // First, so that a new file is there before the config names it.
+        let synced = if operator.is_managed { Some(self.copies.sync(cloud_config).await) } else { None };
+        if let Some(Ok(failures)) = &synced {
+            fresh.push(listing("ResourceSyncControllerDegraded", "Error", failures));
         }
         let sync_failed = fresh.iter().any(|condition| condition.is_true());
 
@@ -93,6 +94,7 @@ impl Reconciler for ConfigObserver {
                 .merge_status(stored.as_ref().unwrap_or(&cached.meta), json!({"conditions": merged}))
                 .await?;
         }
+        synced.transpose()?;
         // What an observer complains of changes only with an input, and those are watched.
         match stored {
             Some(_) if !sync_failed => Ok(NEXT_PASS),

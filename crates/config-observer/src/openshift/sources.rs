@@ -130,3 +130,22 @@ fn remember(
         (current, _) => (current, None),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gates_are_announced_when_they_change_and_outlast_their_entry() {
+        let (mut last, gates) = (None, |is_on| Gates::from([("A".to_owned(), is_on)]));
+        let mut step = |input| {
+            let (input, news) = remember(&mut last, input);
+            (input, news.map(|(reason, _)| reason))
+        };
+        let gone = || Input::Missing("gone".to_owned());
+        assert_eq!(step(gone()), (gone(), None));
+        let reasons = [true, true, false].map(|is_on| step(Input::Found(gates(is_on))).1);
+        assert_eq!(reasons, [Some("FeatureGatesInitialized"), None, Some("FeatureGatesModified")]);
+        assert_eq!(step(gone()), (Input::Stale(gates(false), "gone".to_owned()), None));
+    }
+}

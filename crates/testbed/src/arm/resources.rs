@@ -64,6 +64,7 @@ impl Resources {
     }
 
     pub(super) fn answer(&mut self, method: &str, path: &str, query: &Fields, body: &Value) -> Reply {
+        let path = path.trim_end_matches('/');
         let id = path.to_lowercase();
         let segments: Vec<_> = id.split('/').skip(1).collect();
         let (provider, rest) = match segments.as_slice() {
@@ -79,7 +80,7 @@ impl Resources {
             return Reply::error(404, "ResourceGroupNotFound", "There is no such resource group.");
         }
         match (method, rest, self.stored.get(&id).cloned()) {
-            ("GET", ["virtualnetworks", _, "subnets"], _) => self.list(path, query),
+            ("GET", ["virtualnetworks", _, "subnets"] | ["deployments"], _) => self.list(path, query),
             ("GET", _, Some(resource)) => Reply::new(200, resource),
             ("PUT" | "DELETE", ["deployments", _], _)
                 if self.running.keys().any(|running| running.to_lowercase() == id) =>
@@ -106,7 +107,7 @@ impl Resources {
     /// The first page is empty, and still has a link.
     fn list(&self, path: &str, query: &Fields) -> Reply {
         let id = path.to_lowercase();
-        if !self.stored.contains_key(id.trim_end_matches("/subnets")) {
+        if id.strip_suffix("/subnets").is_some_and(|network| !self.stored.contains_key(network)) {
             return Reply::error(404, "ResourceNotFound", "There is no such virtual network.");
         }
         let all: Vec<_> = self
@@ -118,7 +119,9 @@ impl Resources {
         let start = query.get("$skiptoken").and_then(|start| start.parse::<usize>().ok());
         let items: Vec<_> = all.iter().skip(start.unwrap_or(all.len())).take(PAGE_SIZE).collect();
         let next = Some(start.map_or(0, |start| start + PAGE_SIZE)).filter(|next| *next < all.len());
-        let link = next.map(|next| format!("{}{path}?api-version=2019-11-01&%24skiptoken={next}", self.url));
+        let link = next.map(|next| {
+            format!("{}{path}?api-version={}&%24skiptoken={next}", self.url, query["api-version"])
+        });
         Reply::new(200, json!({"value": items, "nextLink": link}))
     }
 

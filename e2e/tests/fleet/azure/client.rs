@@ -12,7 +12,7 @@ use crate::world::{World, assert_mentions, text};
 pub async fn it_waits_for_its_crd_and_takes_other_names(world: &World) -> Result<()> {
     let scene = Scene::bare(world, "plain").await?;
     let names = [
-        "--resource-group=rg-{cluster}",
+        "--resource-group=rg-plain",
         "--nat-gateway=",
         "--security-group=",
         "--route-table=routes",
@@ -34,6 +34,14 @@ pub async fn it_waits_for_its_crd_and_takes_other_names(world: &World) -> Result
             .resources
             .put(&id(&format!("Microsoft.Network/virtualNetworks/vnet{path}")), properties);
     }
+    // The group's name does not say whose it is, so a deployment has to.
+    let parameters = json!({"nodepoolName": {"value": "other"}, "virtualNetworkName": {"value": "vnet"}, "subnetCidr": {"value": "c"}});
+    scene
+        .arm
+        .lock()
+        .resources
+        .put(&id(&deployment("other")), json!({"provisioningState": "Succeeded", "parameters": parameters}));
+    scene.arm.lock().resources.put(&id(&subnet("other")), json!({"addressPrefix": "c"}));
     let mut plain = scene.azure_cluster(&["theirs1", "np2"]);
     plain["metadata"]["labels"].as_object_mut().map(|labels| labels.remove("giantswarm.io/cluster"));
     world.hub.apply(&plain).await?;

@@ -24,12 +24,17 @@ pub async fn a_pause_and_a_hand_over_clean_nothing_up(world: &World) -> Result<(
     let config = hub.wait_for("AzureConfig", &scene.legacy(), is_next).await?;
     assert_eq!(config["status"]["cluster"]["versions"][0]["semver"], "handed");
 
+    let ours = hub.get(KIND, &scene.path()).await?["metadata"]["finalizers"][0].take();
+    scene.edit(json!({"metadata": {"finalizers": [ours, "example.com/theirs"]}})).await?;
     scene.edit(pause("true")).await?;
     hub.delete(KIND, &scene.path()).await?;
     scene.one_more_pass(&new).await?;
     hub.get("AzureConfig", &scene.legacy()).await?;
     scene.edit(pause("")).await?;
-    hub.wait_until_gone(KIND, &scene.path()).await?;
+    // Another controller's finalizer stays.
+    hub.wait_for(KIND, &scene.path(), |it| it["metadata"]["finalizers"] == json!(["example.com/theirs"]))
+        .await?;
+    scene.edit(json!({"metadata": {"finalizers": null}})).await?;
     assert!(hub.find("AzureConfig", &scene.legacy()).await?.is_none() && !old.log().contains("will delete"));
     Ok(())
 }
@@ -81,7 +86,8 @@ pub async fn identities_are_mended_unless_they_are_the_users(world: &World) -> R
     const IDENTITY: &str = "AzureClusterIdentity";
     let (scene, hub) = (Scene::new(world, "mirrored").await?, &world.hub);
     let mut shared = scene.credentials("hunter2");
-    shared["metadata"]["namespace"] = json!("giantswarm");
+    hub.apply(&crate::manifests::namespace("org-mirrored")).await?;
+    shared["metadata"]["namespace"] = json!("org-mirrored");
     hub.apply(&shared).await?;
     hub.delete("Secret", "mirrored/credential-own").await?;
     let operator = scene.start(&[])?;
@@ -142,7 +148,12 @@ pub async fn a_dry_run_writes_nothing(world: &World) -> Result<()> {
 pub async fn deleting_the_crd_spares_the_legacy_objects(world: &World) -> Result<()> {
     let scene = Scene::new(world, "spared").await?;
     let _operator = scene.start(&[])?;
+    let mut secret = scene.credentials("theirs");
+    secret["metadata"] = json!({"namespace": "spared", "name": "org-credential-own"});
+    let secret = world.hub.apply(&secret).await?;
     scene.create().await?;
+    scene.warns("NotOurs", "Secret spared/org-credential-own").await?;
+    assert_eq!(world.hub.get("Secret", "spared/org-credential-own").await?, secret);
     world.hub.delete("CustomResourceDefinition", "azureclusters.infrastructure.cluster.x-k8s.io").await?;
     scene.warns("NotDeleted", "AzureConfig default/spared").await?;
     world.hub.get("AzureConfig", &scene.legacy()).await.map(drop)

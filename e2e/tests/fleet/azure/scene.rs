@@ -69,8 +69,12 @@ impl<'a> Scene<'a> {
     pub fn seed_own_subnet(&self, name: &str) {
         let given = [("nodepoolName", name), ("virtualNetworkName", "vnet"), ("subnetCidr", "10.9.0.0/24")];
         let parameters = Value::from_iter(given.map(|(name, value)| (name, json!({"value": value}))));
-        self.seed(&subnet(name), json!({"addressPrefix": "10.9.0.0/24"}));
-        self.seed(&deployment(name), json!({"provisioningState": "Succeeded", "parameters": parameters}));
+        let resources = &mut self.arm.lock().resources;
+        resources.put(&self.id(&subnet(name)), json!({"addressPrefix": "10.9.0.0/24"}));
+        resources.put(
+            &self.id(&deployment(name)),
+            json!({"provisioningState": "Succeeded", "parameters": parameters}),
+        );
     }
 
     pub fn credentials(&self, secret: &str) -> Value {

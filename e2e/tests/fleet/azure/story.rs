@@ -73,8 +73,10 @@ async fn creation(scene: &Scene<'_>, operator: &Process) -> Result<()> {
         ["guest"]
         .take();
     assert_eq!(guest["credentialSecret"], json!({"name": "credential-own", "namespace": name}));
-    let machine = hub.get("AzureMachine", &format!("{name}/master")).await?["metadata"].take();
-    assert_eq!(machine["labels"]["release.giantswarm.io/version"], "14.1.0");
+    let is_relabelled =
+        |machine: &Value| machine["metadata"]["labels"]["release.giantswarm.io/version"] == "14.1.0";
+    let machine =
+        hub.wait_for("AzureMachine", &format!("{name}/master"), is_relabelled).await?["metadata"].take();
     assert_eq!(machine["annotations"]["release.giantswarm.io/last-deployed-version"], "14.0.0");
     scene.seed("Microsoft.Network/virtualNetworks/vnet", json!({}));
     until("it waits for the NAT gateway", async || Ok(scene.arm.lines("GET natGateways").len() > 1)).await?;
@@ -105,13 +107,14 @@ async fn node_pools(scene: &Scene<'_>, operator: &Process) -> Result<()> {
     }
     scene.seed_own_subnet("old");
     until("the old one is gone", async || Ok(scene.in_azure(&deployment("old")).is_null())).await?;
-    scene.furnish();
+    scene.seed("Microsoft.Network/natGateways/workers-nat-gw", json!({"provisioningState": "Succeeded"}));
     scene.finish_deployment(None).await?;
-    let ready = ids(&["np1"]).await?;
-    assert_eq!(
-        (&ready["status"]["ready"], &condition(&ready, "VPNGatewayReady")["status"]),
-        (&json!(true), &json!("True"))
-    );
+    operator.logs("waiting for the storage account").await?;
+    ids(&[]).await?;
+    scene.furnish();
+    ids(&["np1"]).await?;
+    let ready = scene.hub.wait_for(KIND, &scene.path(), |it| it["status"]["ready"] == true).await?;
+    assert_eq!(condition(&ready, "VPNGatewayReady")["status"], "True");
     let storage = format!("PATCH {}", scene.storage().trim_start_matches("Microsoft.Storage/"));
     assert_eq!(
         scene.arm.writes(),
@@ -154,10 +157,24 @@ async fn node_pools(scene: &Scene<'_>, operator: &Process) -> Result<()> {
     );
     assert!(scene.arm.lock().calls.iter().all(|call| call.status != 409));
 
+    // A resize that fails is submitted again, and keeps its proof.
+    let mut subnets = scene.hub.get(KIND, &scene.path()).await?["spec"]["networkSpec"]["subnets"].take();
+    subnets[2]["cidrBlocks"][0] = json!("10.1.4.0/23");
+    scene.edit(json!({"spec": {"networkSpec": {"subnets": subnets}}})).await?;
+    let deletions = scene.arm.lines("DELETE");
+    scene.finish_deployment(Some("InternalServerError")).await?;
+    scene.finish_deployment(None).await?;
+    assert_eq!(
+        (scene.in_azure(&subnet("np3"))["addressPrefix"].take(), scene.arm.lines("DELETE")),
+        (json!("10.1.4.0/23"), deletions)
+    );
+
     scene.arm.lock().resources.in_use.insert("np3".to_owned());
     scene.set_subnets(&["np1", "np2"]).await?;
     scene.warns("SubnetInUse", "np3").await?;
-    assert!(scene.arm.lines("DELETE deployments/subnet-np3").is_empty());
+    assert!(!scene.in_azure(&deployment("np3")).is_null());
+    // The pass ends between the two deletions, and a later one finds the record.
+    scene.arm.lock().faults.push_back(("DELETE deployments", Reply::error(500, "InternalServerError", "")));
     scene.arm.lock().resources.in_use.clear();
     until("its deployment is gone too", async || Ok(scene.in_azure(&deployment("np3")).is_null())).await?;
     let exists = ["np3", "np2", "GatewaySubnet", "by-hand", "zzz"]

@@ -92,7 +92,7 @@ pub async fn delete(pass: &Pass<'_>, kinds: &GiantSwarm, target: Target) -> Resu
     Ok(Flow::KeepFinalizer)
 }
 
-/// One that azure-operator made has no mark. It is ours if it is our organisation's, and no other AzureCluster has the ID.
+/// One that azure-operator made has no mark, and is ours only if no other AzureCluster has the ID.
 async fn why_not_ours(pass: &Pass<'_>, stored: &Object, ours: &[&Object]) -> Result<Option<String>> {
     let own_key = pass.subject.object.key();
     if stored.annotation(OWNER) == Some(&own_key.to_string()) {
@@ -103,15 +103,26 @@ async fn why_not_ours(pass: &Pass<'_>, stored: &Object, ours: &[&Object]) -> Res
     if let Some(other) = namesakes.iter().find(|other| other.key() != own_key) {
         return Ok(Some(format!("may be that of AzureCluster {}", other.key())));
     }
-    let body: Value = stored.parse()?;
+    let organizations: Vec<_> = ours.iter().filter_map(|object| object.label(ORGANIZATION)).collect();
+    Ok(doubt(&stored.parse()?, &organizations, pass.subject.object.is_deleting()))
+}
+
+/// Why an object without our mark may not be taken over, or deleted, which takes more.
+fn doubt(body: &Value, organizations: &[&str], is_deletion: bool) -> Option<String> {
     let claims = [
         &body["metadata"]["labels"][ORGANIZATION],
         &body["spec"]["guest"]["owner"],
         &body["spec"]["cluster"]["customer"]["id"],
     ];
-    let owner = claims.into_iter().map(text).find(|owner| !owner.is_empty());
-    let other = owner.filter(|owner| !ours.iter().any(|object| object.label(ORGANIZATION) == Some(owner)));
-    Ok(other.map(|owner| format!("is the organisation {owner}'s")))
+    match (
+        claims.into_iter().map(text).find(|owner| !owner.is_empty()),
+        body["metadata"]["annotations"][OWNER].as_str(),
+    ) {
+        (Some(owner), _) if !organizations.contains(&owner) => Some(format!("is the organisation {owner}'s")),
+        (_, Some(other)) if is_deletion => Some(format!("was made for AzureCluster {other}")),
+        (None, _) if is_deletion => Some("names no organisation".to_owned()),
+        _ => None,
+    }
 }
 
 /// What a new AzureConfig's status lacks. Once there, it is other controllers'.
@@ -127,6 +138,23 @@ fn seeds(config: &Value, version: &str, now: Timestamp) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn another_organisations_object_is_never_ours_and_a_doubtful_one_is_not_deleted() {
+        let owned = |owner: &str, annotations| json!({"metadata": {"annotations": annotations}, "spec": {"guest": {"owner": owner}}});
+        for (body, expected) in [
+            (owned("acme", json!({})), [false, false]),
+            (owned("rival", json!({})), [true, true]),
+            (owned("", json!({})), [false, true]),
+            (owned("acme", json!({OWNER: "moved/c1"})), [false, true]),
+        ] {
+            assert_eq!(
+                [false, true].map(|is_deletion| doubt(&body, &["acme"], is_deletion).is_some()),
+                expected,
+                "{body}"
+            );
+        }
+    }
 
     #[test]
     fn only_empty_lists_are_seeded() {

@@ -89,7 +89,7 @@ impl Source<'_> {
                 format!("spec.controlPlaneEndpoint.host {host:?} needs at least four labels"),
             ));
         }
-        let zone = json!({"name": labels[3..].join("."), "resourceGroup": settings.management_resource_group.as_deref().unwrap_or_default()});
+        let zone = json!({"name": labels[3..].join(".")});
         let machines =
             |are_masters| {
                 let sizes = self.with_role(are_masters).map(|each| &each.size);
@@ -108,7 +108,7 @@ impl Source<'_> {
             }},
             "spec": {
                 "versionBundle": {"version": ""},
-                "cluster": self.cluster_part(settings, &labels[1..].join(".")),
+                "cluster": self.cluster_part(&labels[1..].join(".")),
                 "azure": {
                     "masters": machines(true),
                     "workers": machines(false),
@@ -117,6 +117,12 @@ impl Source<'_> {
                 },
             },
         });
+        for (path, given, default) in configured(settings) {
+            if !given.is_null() || is_new {
+                let place = path.split('.').fold(&mut config["spec"], |parent, key| &mut parent[key]);
+                *place = if given.is_null() { default } else { given };
+            }
+        }
         if is_new {
             let azure = &mut config["spec"]["azure"];
             azure["availabilityZones"] = json!(zones(self.machines.iter()));
@@ -130,9 +136,8 @@ impl Source<'_> {
     }
 
     /// The CRD requires the blank fields.
-    fn cluster_part(&self, settings: &Legacy, domain: &str) -> Value {
-        let ([first, second, third, _], workers) =
-            (settings.cluster_ip_range.network().octets(), self.with_role(false).count());
+    fn cluster_part(&self, domain: &str) -> Value {
+        let workers = self.with_role(false).count();
         let passed_on = [OPERATOR_VERSION, RELEASE, "giantswarm.io/machine-pool"]
             .map(|key| (key, self.subject.label(key)));
         let passed_on: String = passed_on
@@ -141,8 +146,7 @@ impl Source<'_> {
             .map(|(key, value)| format!(",{key}={value}"))
             .collect();
         let kubernetes = json!({
-            "api": {"domain": format!("api.{domain}"), "clusterIPRange": settings.cluster_ip_range.to_string(), "securePort": settings.api_secure_port},
-            "dns": {"ip": Ipv4Addr::new(first, second, third, 10)},
+            "api": {"domain": format!("api.{domain}")},
             "cloudProvider": "azure",
             "domain": "cluster.local",
             "ssh": {"userList": []},
@@ -150,14 +154,12 @@ impl Source<'_> {
             "ingressController": {"docker": {"image": ""}, "domain": "", "wildcardDomain": "", "insecurePort": 0, "securePort": 0},
             "networkSetup": {"docker": {"image": ""}, "kubeProxy": {"conntrackMaxPerCore": 0}},
         });
-        let calico_subnet = settings.calico_subnet.map(|address| address.to_string()).unwrap_or_default();
         json!({
             "id": self.subject.name,
             "customer": {"id": label(self.cluster, ORGANIZATION)},
             "version": "",
             "docker": {"daemon": {"cidr": ""}},
-            "calico": {"cidr": settings.calico_cidr, "mtu": settings.calico_mtu, "subnet": calico_subnet},
-            "etcd": {"domain": format!("etcd.{domain}"), "port": 2379, "prefix": settings.etcd_prefix, "altNames": ""},
+            "etcd": {"domain": format!("etcd.{domain}"), "port": 2379, "altNames": ""},
             "kubernetes": kubernetes,
             "masters": [{"id": "master-0"}],
             "workers": list((0..workers).map(|number| json!({"id": format!("node-{number}")}))),
@@ -176,6 +178,30 @@ impl Source<'_> {
     fn secret(&self) -> Value {
         json!({"name": self.secret.name, "namespace": self.secret.namespace})
     }
+}
+
+/// The fields that flags set: each path, the value if its flag is given, and otherwise that of a new object.
+fn configured(settings: &Legacy) -> [(&'static str, Value, Value); 10] {
+    let (range, group) = (settings.cluster_ip_range, &settings.management_resource_group);
+    let dns = range
+        .map(|range| range.network().octets())
+        .map(|[first, second, third, _]| Ipv4Addr::new(first, second, third, 10));
+    [
+        (
+            "cluster.kubernetes.api.clusterIPRange",
+            json!(range.map(|range| range.to_string())),
+            json!("172.31.0.0/16"),
+        ),
+        ("cluster.kubernetes.dns.ip", json!(dns), json!("172.31.0.10")),
+        ("cluster.kubernetes.api.securePort", json!(settings.api_secure_port), json!(443)),
+        ("cluster.calico.subnet", json!(settings.calico_subnet), json!("")),
+        ("cluster.calico.cidr", json!(settings.calico_cidr), json!(16)),
+        ("cluster.calico.mtu", json!(settings.calico_mtu), json!(1500)),
+        ("cluster.etcd.prefix", json!(settings.etcd_prefix), json!("giantswarm.io")),
+        ("azure.dnsZones.api.resourceGroup", json!(group), json!("")),
+        ("azure.dnsZones.etcd.resourceGroup", json!(group), json!("")),
+        ("azure.dnsZones.ingress.resourceGroup", json!(group), json!("")),
+    ]
 }
 
 /// Null in place of an empty list.
@@ -222,7 +248,7 @@ mod tests {
             machines: &machines,
             secret: &Key::within("n", "s"),
         };
-        look(&source, &flags::parse(&[]).unwrap().legacy)
+        look(&source, &flags::parse(&["--cluster-ip-range=10.7.0.9/16"]).unwrap().legacy)
     }
 
     #[test]
@@ -237,7 +263,8 @@ mod tests {
                 "cluster/kubernetes/kubelet/labels",
                 json!("giantswarm.io/provider=azure,azure-operator.giantswarm.io/version=5.5.0"),
             ),
-            ("cluster/kubernetes/dns/ip", json!("172.31.0.10")),
+            ("cluster/kubernetes/dns/ip", json!("10.7.0.10")),
+            ("cluster/calico/mtu", json!(1500)),
             ("cluster/customer/id", json!("acme")),
             ("cluster/workers", json!([{"id": "node-0"}])),
             ("cluster/scaling/max", json!(1)),
@@ -251,12 +278,14 @@ mod tests {
     }
 
     #[test]
-    fn an_update_leaves_zones_networks_and_the_description_alone() {
+    fn an_update_leaves_zones_networks_the_description_and_what_no_flag_sets_alone() {
         let patch = with_source("api.c1.k8s.example", |source, settings| source.config(settings, false))
             .unwrap()
             .to_string();
         assert!(
-            ["availabilityZones", "virtualNetwork", DESCRIPTION].iter().all(|field| !patch.contains(field)),
+            ["availabilityZones", "virtualNetwork", DESCRIPTION, "calico", "resourceGroup"]
+                .iter()
+                .all(|field| !patch.contains(field)),
             "{patch}"
         );
     }

@@ -7,11 +7,11 @@ use hub_core::Scope;
 use serde_json::{Value, json};
 
 use crate::azure::{Group, Resource, describe};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::pass::Pass;
 use crate::pipeline::Flow;
-use crate::subject::{Network, network, text};
-use plan::{Deployment, Step, deployment_name, same};
+use crate::subject::{NAME, Network, network, text};
+use plan::{Deployment, Site, Step, deployment_name, same};
 use template::Attachments;
 
 pub async fn ensure(pass: &mut Pass<'_>) -> Result<Flow> {
@@ -20,13 +20,24 @@ pub async fn ensure(pass: &mut Pass<'_>) -> Result<Flow> {
         return Ok(Flow::Done);
     }
     let group = pass.group().await?;
-    let Some(existing) = group.list(Resource::Subnets(&wanted.vnet.name)).await? else {
+    let is_group_shared = !pass.operator.flags.names.resource_group.contains("{cluster}");
+    let site = Site { vnet: &wanted.vnet.name, owner: is_group_shared.then(|| pass.subject.name.clone()) };
+    let mut work = Work { pass, group, wanted: &wanted, site, is_waiting: false, is_busy: false };
+    // Before the subnets, or one that ends in between would seem to have made none.
+    let (strays, deployments) = (work.read_strays().await?, work.read_deployments().await?);
+    let Some(existing) = work.group.list(Resource::Subnets(&wanted.vnet.name)).await? else {
         return Ok(Flow::Wait);
     };
-    let mut work = Work { pass, group, wanted: &wanted, is_waiting: false, is_busy: false };
-    let deployments = work.read_deployments().await?;
     for subnet in existing.iter().filter(|subnet| plan::is_unwanted(text(&subnet["name"]), &wanted)) {
         work.collect(subnet).await?;
+    }
+    for name in strays.iter().filter(|name| plan::find(&existing, name).is_none()) {
+        if !work.is_busy
+            && !work.is_listed_anywhere(name).await?
+            && work.pass.may(&format!("delete the deployment of subnet {name}, which is gone"))
+        {
+            work.group.delete(Resource::Deployment(&deployment_name(name))).await?;
+        }
     }
     let Some(attachments) = work.attachments().await? else {
         return Ok(Flow::Wait);
@@ -38,6 +49,7 @@ struct Work<'a, 'b> {
     pass: &'b mut Pass<'a>,
     group: Group<'a>,
     wanted: &'b Network,
+    site: Site<'b>,
     is_waiting: bool,
     /// Azure takes one change of a virtual network at a time.
     is_busy: bool,
@@ -54,6 +66,27 @@ impl Work<'_, '_> {
         Ok(deployment)
     }
 
+    /// The subnets that have a deployment of ours and have left the spec. No deletion of a subnet rests on this.
+    async fn read_strays(&mut self) -> Result<Vec<String>> {
+        let listed = match self.group.list(Resource::Deployments).await {
+            Err(failure @ Failure::Azure { .. }) => {
+                tracing::warn!("the deployments cannot be listed: {failure}");
+                None
+            }
+            listed => listed?,
+        };
+        let mut strays = Vec::new();
+        for deployment in listed.into_iter().flatten().map(Deployment) {
+            if let Some(name) =
+                deployment.subnet(&self.site).filter(|name| plan::is_unwanted(name, self.wanted))
+            {
+                self.is_busy |= deployment.is_running();
+                strays.push(name.to_owned());
+            }
+        }
+        Ok(strays)
+    }
+
     async fn read_deployments(&mut self) -> Result<Vec<Option<Deployment>>> {
         let mut deployments = Vec::new();
         for subnet in &self.wanted.subnets {
@@ -65,8 +98,17 @@ impl Work<'_, '_> {
     /// Deletes a subnet that the spec lacks, if it is ours, and after it the deployment that proves so.
     async fn collect(&mut self, subnet: &Value) -> Result<()> {
         let (vnet, name) = (&self.wanted.vnet.name, text(&subnet["name"]));
-        let is_proven = self.deployment(name).await?.is_some_and(|deployment| deployment.made(subnet, vnet));
-        if !is_proven || self.is_listed_anywhere(name).await? {
+        let Some(deployment) =
+            self.deployment(name).await?.filter(|deployment| deployment.subnet(&self.site).is_some())
+        else {
+            return Ok(());
+        };
+        if !deployment.matches(subnet) {
+            self.pass
+                .warn("NotDeleted", format!("subnet {name} is not as our deployment made it, and stays"));
+            return Ok(());
+        }
+        if self.is_listed_anywhere(name).await? {
             return Ok(());
         }
         if self.is_busy || !self.pass.may(&format!("delete subnet {name} and its deployment")) {
@@ -91,10 +133,9 @@ impl Work<'_, '_> {
     /// Under a `--resource-group` that does not name the cluster, or with a namesake, clusters share a network.
     async fn is_listed_anywhere(&self, name: &str) -> Result<bool> {
         let operator = self.pass.operator;
-        let is_group_shared = !operator.flags.names.resource_group.contains("{cluster}");
         for other in operator.kinds.azure_clusters.list(&Scope::default()).await? {
-            if is_group_shared
-                || other.label(crate::subject::NAME).is_some_and(|other| same(other, &self.pass.subject.name))
+            if self.site.owner.is_some()
+                || other.label(NAME).is_some_and(|other| same(other, &self.pass.subject.name))
             {
                 let network = network(&other.parse()?)?;
                 if same(&network.vnet.name, &self.wanted.vnet.name) && !plan::is_unwanted(name, &network) {
@@ -130,17 +171,23 @@ impl Work<'_, '_> {
         deployments: &[Option<Deployment>],
         attachments: &Attachments,
     ) -> Result<Flow> {
-        let (vnet, mut due) = (&self.wanted.vnet.name, Vec::new());
+        let mut due = Vec::new();
         let mut subnets = self.pass.subject.body["spec"]["networkSpec"]["subnets"].clone();
         for (position, (wanted, deployment)) in self.wanted.subnets.iter().zip(deployments).enumerate() {
             let name = &wanted.name;
-            match plan::step(wanted, &self.wanted.subnets[..position], vnet, existing, deployment.as_ref()) {
+            match plan::step(
+                wanted,
+                &self.wanted.subnets[..position],
+                &self.site,
+                existing,
+                deployment.as_ref(),
+            ) {
                 Step::Nothing => {}
                 Step::Refuse(why) => self.pass.warn("SubnetRefused", format!("subnet {name:?} {why}")),
-                Step::Deploy(cidr) => due.push((false, name, cidr)),
+                Step::Deploy(cidr) => due.push((position, name, cidr)),
                 Step::Redeploy(failed, cidr) => {
                     self.report(name, failed);
-                    due.push((true, name, cidr));
+                    due.push((position, name, cidr));
                 }
                 Step::Discard(failed) => {
                     self.report(name, failed);
@@ -157,11 +204,14 @@ impl Work<'_, '_> {
         self.pass
             .patch_subject("record subnets' IDs in", json!({"spec": {"networkSpec": {"subnets": subnets}}}))
             .await?;
-        // One that keeps failing must not starve the others.
-        due.sort_by_key(|(has_failed, ..)| *has_failed);
-        for (_, name, cidr) in due.into_iter().filter(|_| !self.is_busy) {
+        // They take turns, so that one that keeps failing does not starve the others.
+        let (waits, key) = (&self.pass.operator.waits, self.pass.subject.object.key());
+        let next = waits.lock().get(&key).map_or(0, |wait| wait.next_subnet);
+        due.sort_by_key(|(position, ..)| *position < next);
+        for (position, name, cidr) in due.into_iter().filter(|_| !self.is_busy) {
             if self.pass.may(&format!("deploy subnet {name} with {cidr}")) {
-                let body = template::deployment(vnet, name, cidr, attachments);
+                waits.lock().entry(key).or_default().next_subnet = position + 1;
+                let body = template::deployment(&self.site, name, cidr, attachments);
                 self.group.put(Resource::Deployment(&deployment_name(name)), &body).await?;
                 return Ok(Flow::Cancel);
             }
@@ -173,10 +223,10 @@ impl Work<'_, '_> {
         let [state, id] =
             ["provisioningState", "correlationId"].map(|field| text(&failed["properties"][field]));
         let why = describe(&failed["properties"]["error"]);
-        self.pass.warn(
-            "DeploymentFailed",
-            format!("the deployment of subnet {subnet} is {state} (correlation ID {id}): {why}"),
-        );
+        // Not in the Event, which would then be a new one for each attempt.
+        tracing::warn!(subnet, correlation_id = id, "a deployment has failed");
+        self.pass.warn("DeploymentFailed", format!("the deployment of subnet {subnet} is {state}: {why}"));
+        self.pass.operator.meters.failed();
     }
 
     /// False while there is no storage account. Machines boot from it, so until then the ID is held back.

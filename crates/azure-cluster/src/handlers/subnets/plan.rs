@@ -11,6 +11,16 @@ const PROTECTED: [&str; 3] = ["-mastersubnet", "-workersubnet", "gatewaysubnet"]
 /// A deployment's name has at most 64 characters.
 const LONGEST_NAME: usize = 64 - "subnet-".len();
 
+/// The parameter for [`Site::owner`].
+pub const OWNER: &str = "fleethubCluster";
+
+/// Where a cluster's subnets are.
+pub struct Site<'a> {
+    pub vnet: &'a str,
+    /// The cluster, if the resource group's name does not tell it.
+    pub owner: Option<String>,
+}
+
 #[derive(Debug, PartialEq)]
 pub struct Deployment(pub Value);
 
@@ -61,57 +71,76 @@ impl Deployment {
         !["Succeeded", "Failed", "Canceled"].contains(&self.state())
     }
 
-    fn is_for(&self, subnet: &str, vnet: &str) -> bool {
-        same(self.parameter("nodepoolName"), subnet) && same(self.parameter("virtualNetworkName"), vnet)
+    /// The subnet that it is for, if it is a deployment of this cluster's.
+    pub fn subnet(&self, site: &Site) -> Option<&str> {
+        let name = self.parameter("nodepoolName");
+        let is_ours = same(text(&self.0["name"]), &deployment_name(name))
+            && same(self.parameter("virtualNetworkName"), site.vnet)
+            && same(self.parameter(OWNER), site.owner.as_deref().unwrap_or_default());
+        is_ours.then_some(name)
     }
 
-    /// Whether this proves that the subnet is ours. A record can outlive its subnet, so the two have to agree.
-    pub fn made(&self, subnet: &Value, vnet: &str) -> bool {
-        let properties = &subnet["properties"];
-        let agrees = |field: &str, parameter| {
-            properties[field]["id"]
-                .as_str()
-                .is_none_or(|id| same(id.rsplit('/').next().unwrap_or(id), self.parameter(parameter)))
-        };
-        let prefix = properties.get("addressPrefix").unwrap_or(&properties["addressPrefixes"][0]);
-        self.is_for(text(&subnet["name"]), vnet)
-            && *prefix == self.parameter("subnetCidr")
-            && agrees("routeTable", "routeTableName")
-            && agrees("networkSecurityGroup", "securityGroupName")
+    /// A record can outlive its subnet, and somebody else can then make one of that name.
+    fn has_attachments_of(&self, subnet: &Value) -> bool {
+        [("routeTable", "routeTableName"), ("networkSecurityGroup", "securityGroupName")].iter().all(
+            |(field, parameter)| {
+                same(
+                    text(&subnet["properties"][field]["id"]).rsplit('/').next().unwrap_or_default(),
+                    self.parameter(parameter),
+                )
+            },
+        )
     }
+
+    /// Whether the subnet is as this deployment would have made it.
+    pub fn matches(&self, subnet: &Value) -> bool {
+        let properties = &subnet["properties"];
+        let prefix = properties.get("addressPrefix").unwrap_or(&properties["addressPrefixes"][0]);
+        *prefix == self.parameter("subnetCidr") && self.has_attachments_of(subnet)
+    }
+}
+
+pub fn find<'a>(subnets: &'a [Value], name: &str) -> Option<&'a Value> {
+    subnets.iter().find(|subnet| same(text(&subnet["name"]), name))
 }
 
 /// `earlier` are the entries of the spec before `wanted`.
 pub fn step<'a>(
     wanted: &'a WantedSubnet,
     earlier: &[WantedSubnet],
-    vnet: &str,
+    site: &Site,
     existing: &[Value],
     deployment: Option<&'a Deployment>,
 ) -> Step<'a> {
     let Some(cidr) = wanted.cidr_blocks.first() else {
         return Step::Nothing;
     };
-    let subnet = existing.iter().find(|subnet| same(text(&subnet["name"]), &wanted.name));
-    match deployment.filter(|deployment| deployment.is_for(&wanted.name, vnet)) {
+    let subnet = find(existing, &wanted.name);
+    let made = deployment.filter(|done| done.state() == "Succeeded" && done.parameter("subnetCidr") == cidr);
+    let id = made.and_then(|done| done.0["properties"]["outputs"]["subnetID"]["value"].as_str());
+    match (deployment, subnet, id) {
         _ if !is_valid_name(&wanted.name) => {
             Step::Refuse("needs a name of at most 57 letters, digits, -, _ and .")
         }
         _ if cidr.parse::<IpNet>().is_err() => Step::Refuse("has no CIDR first in cidrBlocks"),
         _ if earlier.iter().any(|other| same(&other.name, &wanted.name)) => Step::Refuse("is listed twice"),
-        _ if deployment.is_some_and(Deployment::is_running) => Step::Nothing,
-        // A deployment would overwrite its settings, and then pass for proof that it may be deleted.
-        None if subnet.is_some() => Step::Refuse("exists without a deployment of ours, and is left alone"),
-        None => Step::Deploy(cidr),
-        Some(other) if other.parameter("subnetCidr") != cidr => Step::Deploy(cidr),
-        Some(done) if done.state() == "Succeeded" => {
-            match done.0["properties"]["outputs"]["subnetID"]["value"].as_str() {
-                Some(id) if subnet.is_some() => Step::Record(id),
-                _ => Step::Deploy(cidr),
-            }
+        (Some(other), ..) if other.subnet(site).is_none() => {
+            Step::Refuse("has a deployment for another network or cluster")
         }
-        Some(failed) if subnet.is_some() => Step::Redeploy(failed, cidr),
-        Some(failed) => Step::Discard(failed),
+        (Some(running), ..) if running.is_running() => Step::Nothing,
+        (_, Some(_), Some(id)) => Step::Record(id),
+        // A deployment would overwrite its settings, and then pass for proof that it may be deleted.
+        (None, Some(_), _) => Step::Refuse("exists without a deployment of ours, and is left alone"),
+        (Some(old), Some(subnet), _) if !old.has_attachments_of(subnet) => {
+            Step::Refuse("is not as our deployment made it, and is left alone")
+        }
+        (Some(failed), Some(_), _) if failed.state() != "Succeeded" => Step::Redeploy(failed, cidr),
+        (Some(failed), None, _)
+            if failed.state() != "Succeeded" && failed.parameter("subnetCidr") == cidr =>
+        {
+            Step::Discard(failed)
+        }
+        _ => Step::Deploy(cidr),
     }
 }
 
@@ -134,6 +163,7 @@ mod tests {
     use super::*;
 
     const CIDR: &str = "10.1.2.0/24";
+    const SITE: Site = Site { vnet: "VNET", owner: None };
 
     fn deployment(state: &str, cidr: &str) -> Deployment {
         let given = [
@@ -144,7 +174,7 @@ mod tests {
         ];
         let parameters = Value::from_iter(given.map(|(name, value)| (name, json!({"value": value}))));
         Deployment(
-            json!({"properties": {"provisioningState": state, "parameters": parameters, "outputs": {"subnetID": {"value": "id"}}}}),
+            json!({"name": "subnet-np1", "properties": {"provisioningState": state, "parameters": parameters, "outputs": {"subnetID": {"value": "id"}}}}),
         )
     }
 
@@ -165,7 +195,10 @@ mod tests {
             ("Canceled", CIDR),
         ]
         .map(|(state, cidr)| deployment(state, cidr));
-        let (np1, there) = (wanted("np1", &[CIDR]), [json!({"name": "NP1"})]);
+        let (np1, there) = (
+            wanted("np1", &[CIDR]),
+            [json!({"name": "NP1", "properties": {"routeTable": {"id": "/a/routes"}}})],
+        );
         for (deployment, existing, expected) in [
             (None, &[][..], Step::Deploy(CIDR)),
             (Some(&done), &there, Step::Record("id")),
@@ -175,15 +208,22 @@ mod tests {
             (Some(&failed), &[], Step::Discard(&failed)),
             (Some(&failed), &there, Step::Redeploy(&failed, CIDR)),
         ] {
-            assert_eq!(step(&np1, &[], "vnet", existing, deployment), expected);
+            assert_eq!(step(&np1, &[], &SITE, existing, deployment), expected);
         }
-        assert!(matches!(step(&np1, &[], "vnet", &there, None), Step::Refuse(_)));
-        assert!(matches!(step(&np1, &[], "other", &there, Some(&done)), Step::Refuse(_)));
+        let (shared, by_hand) = (Site { owner: Some("c2".to_owned()), ..SITE }, [json!({"name": "np1"})]);
+        for (site, existing, deployment) in [
+            (&SITE, &there[..], None),
+            (&SITE, &by_hand, Some(&failed)),
+            (&Site { vnet: "other", ..SITE }, &[], Some(&done)),
+            (&shared, &there, Some(&done)),
+        ] {
+            assert!(matches!(step(&np1, &[], site, existing, deployment), Step::Refuse(_)));
+        }
     }
 
     #[test]
     fn a_subnet_without_a_cidr_is_skipped_and_a_bad_one_refused() {
-        assert_eq!(step(&wanted("np1", &[]), &[], "vnet", &[], None), Step::Nothing);
+        assert_eq!(step(&wanted("np1", &[]), &[], &SITE, &[], None), Step::Nothing);
         for bad in [
             wanted("../x", &[CIDR]),
             wanted(&"n".repeat(58), &[CIDR]),
@@ -191,7 +231,7 @@ mod tests {
             wanted("NP1", &[CIDR]),
         ] {
             assert!(
-                matches!(step(&bad, &[wanted("np1", &[])], "vnet", &[], None), Step::Refuse(_)),
+                matches!(step(&bad, &[wanted("np1", &[])], &SITE, &[], None), Step::Refuse(_)),
                 "{bad:?}"
             );
         }
@@ -199,13 +239,13 @@ mod tests {
 
     #[test]
     fn only_a_deployment_that_agrees_proves_a_subnet_ours() {
-        let is_proven = |vnet, properties| {
-            deployment("Succeeded", CIDR).made(&json!({"name": "np1", "properties": properties}), vnet)
+        let is_proven = |cidr, routes: Value| {
+            deployment("Succeeded", CIDR)
+                .matches(&json!({"properties": {"addressPrefix": cidr, "routeTable": {"id": routes}}}))
         };
-        assert!(is_proven("VNET", json!({"addressPrefix": CIDR, "routeTable": {"id": "/a/ROUTES"}})));
-        assert!(!is_proven("other", json!({"addressPrefix": CIDR})));
-        assert!(!is_proven("vnet", json!({"addressPrefix": "10.9.0.0/24"})));
-        assert!(!is_proven("vnet", json!({"addressPrefix": CIDR, "routeTable": {"id": "/a/theirs"}})));
+        assert!(is_proven(CIDR, json!("/a/ROUTES")));
+        assert!(!is_proven("10.9.0.0/24", json!("/a/routes")));
+        assert!(!is_proven(CIDR, json!("/a/theirs")) && !is_proven(CIDR, Value::Null));
     }
 
     #[test]

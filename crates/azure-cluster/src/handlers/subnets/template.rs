@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::plan::{OWNER, Site};
+
 const SERVICES: [&str; 9] = [
     "Storage",
     "Sql",
@@ -21,8 +23,9 @@ pub struct Attachments {
     pub security_group: Option<String>,
 }
 
-pub fn deployment(vnet: &str, subnet: &str, cidr: &str, attachments: &Attachments) -> Value {
-    let mut given = vec![("virtualNetworkName", vnet), ("nodepoolName", subnet), ("subnetCidr", cidr)];
+pub fn deployment(site: &Site, subnet: &str, cidr: &str, attachments: &Attachments) -> Value {
+    let mut given = vec![("virtualNetworkName", site.vnet), ("nodepoolName", subnet), ("subnetCidr", cidr)];
+    given.extend(site.owner.as_deref().map(|owner| (OWNER, owner)));
     let mut properties = json!({
         "addressPrefix": "[parameters('subnetCidr')]",
         "serviceEndpoints": SERVICES.map(|service| json!({"service": format!("Microsoft.{service}")})),
@@ -51,7 +54,7 @@ pub fn deployment(vnet: &str, subnet: &str, cidr: &str, attachments: &Attachment
         "parameters": Value::from_iter(given.iter().map(|(name, _)| (*name, json!({"type": "string"})))),
         "resources": [{
             "type": "Microsoft.Network/virtualNetworks/subnets",
-            "apiVersion": "2018-04-01",
+            "apiVersion": "2019-11-01",
             "name": "[concat(parameters('virtualNetworkName'), '/', parameters('nodepoolName'))]",
             "location": "[resourceGroup().location]",
             "properties": properties,
