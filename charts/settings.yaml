@@ -71,6 +71,7 @@ controllers:
   workgen:
     requests: {cpu: 50m, memory: 48Mi}
     settings:
+      removalGuardClusters: {type: integer, minimum: 0, default: 10, description: "A change that would remove something from more clusters than this waits for an approval."}
       mirrorStatusOf:
         type: array
         items: {type: string, pattern: '^(\*|[a-z0-9]+)(\.[a-z0-9.-]+)?$'}

@@ -120,6 +120,17 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "A placement has not been ready for an hour."}
+  - name: a hold that mends itself raises no alert
+    interval: 1m
+    input_series:
+      - {series: 'fleethub_placements{condition="RemovalHeld", status="True"}', values: 1 0x3 1x10}
+    alert_rule_test:
+      - {eval_time: 3m, alertname: FleethubRemovalHeld}
+      - eval_time: 10m
+        alertname: FleethubRemovalHeld
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Placements whose removal waits for an approval: 1."}
   - name: a run that waits for an approval is not stuck
     interval: 1m
     input_series:

@@ -18,7 +18,7 @@ pub fn all() -> Vec<Described> {
         describe::<placement::Flags>(placement::PROGRAM, &placement::METRICS),
         describe::<NoFlags>(scheduler::PROGRAM, &[]),
         describe::<NoFlags>(rollout::PROGRAM, &[]),
-        describe::<NoFlags>(workgen::PROGRAM, &[]),
+        describe::<workgen::Flags>(workgen::PROGRAM, &[]),
         describe::<NoFlags>(overrider::PROGRAM, &[]),
         describe::<NoFlags>(staged_update::PROGRAM, &staged_update::METRICS),
         describe::<NoFlags>(eviction::PROGRAM, &[]),

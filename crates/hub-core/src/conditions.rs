@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// The longest message that a condition or an Event carries, in bytes.
 const MESSAGE_LIMIT: usize = 1000;
+const NAMES_SHOWN: usize = 10;
 
 /// A time as it stands on the wire. It stays text, so that an absurd value from another writer cannot make
 /// a whole object unreadable.
@@ -91,6 +92,20 @@ pub fn shorten(mut message: String) -> String {
     message
 }
 
+/// As in "2 clusters (a, b)".
+pub fn counted(noun: &str, names: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut names: Vec<_> = names.into_iter().map(|name| name.to_string()).collect();
+    let count = names.len();
+    if count > NAMES_SHOWN {
+        names.splice(NAMES_SHOWN.., [format!("and {} more", count - NAMES_SHOWN)]);
+    }
+    match count {
+        0 => format!("0 {noun}s"),
+        1 => format!("1 {noun} ({})", names.concat()),
+        _ => format!("{count} {noun}s ({})", names.join(", ")),
+    }
+}
+
 pub fn find<'a>(conditions: &'a [Condition], type_: &str) -> Option<&'a Condition> {
     conditions.iter().find(|condition| condition.type_ == type_)
 }
@@ -165,5 +180,11 @@ mod tests {
     fn long_messages_are_cut_between_characters() {
         let message = shorten("é".repeat(2000));
         assert!(message.len() <= MESSAGE_LIMIT && message.ends_with("é..."));
+    }
+
+    #[test]
+    fn the_count_is_whole_although_the_names_are_cut() {
+        assert_eq!(counted("cluster", ["a"]), "1 cluster (a)");
+        assert_eq!(counted("cluster", 0..12), "12 clusters (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, and 2 more)");
     }
 }

@@ -7,7 +7,8 @@ use kube::core::ObjectMeta;
 
 /// Label on everything that the hub keeps for one cluster, and on that cluster's certificate requests.
 pub const CLUSTER_LABEL: &str = "open-cluster-management.io/cluster-name";
-/// Annotation of a cluster's namespace, which outlives the cluster: an agent has joined under this name.
+/// Annotation of a cluster's namespace, which outlives the cluster: an agent has joined under this name. It is
+/// `true` while the cluster is a member, and then `left`.
 pub const JOINED_ANNOTATION: &str = "fleethub.dev/joined";
 /// The Lease in a cluster's namespace that its agent renews.
 pub const LEASE_NAME: &str = "managed-cluster-lease";

@@ -5,9 +5,8 @@ use std::io::{BufRead, IsTerminal, stdin};
 use anyhow::{bail, ensure};
 use clap::Args;
 
-use crate::{Hub, printable};
 
-const NAMES_SHOWN: usize = 10;
+use crate::{Hub, printable};
 
 #[derive(Args)]
 pub struct Consent {
@@ -32,30 +31,5 @@ impl Consent {
         stdin().lock().read_line(&mut answer)?;
         ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was changed");
         Ok(())
-    }
-}
-
-/// As in "2 clusters (a, b)".
-pub fn counted(noun: &str, names: impl IntoIterator<Item = impl ToString>) -> String {
-    let mut names: Vec<_> = names.into_iter().map(|name| name.to_string()).collect();
-    let count = names.len();
-    if count > NAMES_SHOWN {
-        names.splice(NAMES_SHOWN.., [format!("and {} more", count - NAMES_SHOWN)]);
-    }
-    match count {
-        0 => format!("0 {noun}s"),
-        1 => format!("1 {noun} ({})", names.concat()),
-        _ => format!("{count} {noun}s ({})", names.join(", ")),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_count_is_whole_although_the_names_are_cut() {
-        assert_eq!(counted("cluster", ["a"]), "1 cluster (a)");
-        assert_eq!(counted("cluster", 0..12), "12 clusters (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, and 2 more)");
     }
 }

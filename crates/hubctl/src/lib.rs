@@ -7,12 +7,16 @@ mod check;
 mod cluster;
 mod consent;
 mod etcd;
+mod explain;
+mod files;
 mod get;
 mod init;
 mod migrate;
 mod output;
+mod plan;
 mod report;
 mod rollout;
+mod situation;
 mod status;
 mod token;
 
@@ -35,12 +39,15 @@ pub use output::printable;
 pub fn main(name: &'static str) -> ExitCode {
     let cli = Cli::from_arg_matches(&Cli::command().bin_name(name).get_matches())
         .unwrap_or_else(|error| error.exit());
+    // As with `kubectl diff`, 1 is for a change.
+    let failure = ExitCode::from(if matches!(cli.command, Command::Plan(_)) { 2 } else { 1 });
     let executor = tokio::runtime::Builder::new_current_thread().enable_all().build();
     match executor.map_err(anyhow::Error::from).and_then(|executor| executor.block_on(cli.run())) {
         Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<plan::Changes>() => ExitCode::FAILURE,
         Err(error) => {
             eprintln!("error: {}", printable(&format!("{error:#}")));
-            ExitCode::FAILURE
+            failure
         }
     }
 }
@@ -88,10 +95,14 @@ enum Command {
     Describe(describe::Flags),
     /// Show how far a placement has come on each cluster
     Status(status::Flags),
+    /// Say why a placement is not on a cluster, or not ready there, and what to do
+    Explain(explain::Flags),
+    /// Show what applying or deleting files would do to the fleet. Changes nothing. Exits 0 for no change, 1 for a change, and 2 for an error
+    Plan(plan::Flags),
     /// Follow, stop, resume or undo a placement's rollout
     #[command(subcommand)]
     Rollout(rollout::Command),
-    /// Let a staged run go on
+    /// Let a staged run go on, or with `approve removal PLACEMENT` a change that the removal guard holds
     Approve(approve::Flags),
     /// See how an etcd cluster is doing, back it up now, or recover it from lost quorum
     #[command(subcommand)]
@@ -164,6 +175,8 @@ impl Cli {
             Command::Approve(flags) => approve::run(&hub, flags).await,
             Command::Migrate(_) => migrate::from_hub(&hub).await,
             Command::Status(flags) => status::run(&hub, flags).await,
+            Command::Explain(flags) => explain::run(&hub, flags).await,
+            Command::Plan(flags) => plan::run(&hub, flags).await,
             Command::Check(flags) => check::run(&hub, flags).await,
             Command::Report(flags) => report::run(&hub, flags).await,
             Command::Completions { shell } => print_completions(shell),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use hub_core::api::placement::{PlacementStatus, READY, Stage, StrategyType};
+use hub_core::api::placement::{PlacementStatus, READY, REMOVAL_HELD, Stage, StrategyType};
 use hub_core::conditions::{self, Truth};
 use hub_core::{Cache, Key, Metric, ROLLOUT_DURATION, Runtime, Timestamp};
 
@@ -13,7 +13,7 @@ pub const METRICS: [Metric; 3] = [
     Metric::gauge(
         "fleethub_placements",
         &["condition", "status"],
-        "Placements of both kinds, by condition. Each counts under `Ready`, and under the stages that it has reached.",
+        "Placements of both kinds, by condition. Each counts under `Ready`, under the stages that it has reached, and under `RemovalHeld` while that is True.",
     ),
     Metric::gauge(
         "fleethub_placement_longest_unready_seconds",
@@ -36,6 +36,7 @@ pub fn start(runtime: &Runtime, placements: &Cache<StoredPlacement>) -> anyhow::
             let status =
                 |type_: &str| Some(conditions::current(stored, type_, placement.meta.generation)?.status);
             add(READY, status(READY).unwrap_or(Truth::Unknown), 1.0);
+            add(REMOVAL_HELD, Truth::True, f64::from(conditions::is_true(stored, REMOVAL_HELD)));
             for stage in [Stage::Scheduled, Stage::DiffReported].into_iter().chain(Stage::DELIVERY) {
                 if let Some(status) = status(&stage.placement_type(&placement.meta.key)) {
                     add(stage.name(), status, 1.0);
@@ -53,7 +54,7 @@ pub fn start(runtime: &Runtime, placements: &Cache<StoredPlacement>) -> anyhow::
     })
 }
 
-fn unready_since(StoredPlacement { asked, status }: &StoredPlacement) -> Option<Timestamp> {
+fn unready_since(StoredPlacement { asked, status, .. }: &StoredPlacement) -> Option<Timestamp> {
     let waits_for_a_person = asked.is_paused || asked.spec.strategy.type_ == StrategyType::External;
     let ready = conditions::find(&status.conditions, READY)?;
     ready.last_transition_time.time().filter(|_| !ready.is_true() && !waits_for_a_person)

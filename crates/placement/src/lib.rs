@@ -22,7 +22,7 @@ use clap::Args;
 use hub_core::api::cluster::ManagedCluster;
 use hub_core::api::placement::{
     ClusterResourceBinding, ClusterResourcePlacement, ClusterResourcePlacementStatus,
-    ClusterResourceSnapshot, ClusterSchedulingPolicySnapshot, ObjectRef, PlacementStatus,
+    ClusterResourceSnapshot, ClusterSchedulingPolicySnapshot, Hold, Ledger, ObjectRef, PlacementStatus,
 };
 use hub_core::overrides::Book;
 use hub_core::records::{Cluster, Placement, PolicySnapshot, Revision, SnapshotPart, Standing};
@@ -33,7 +33,8 @@ use parking_lot::Mutex;
 
 pub use census::METRICS;
 use history::History;
-use selection::{Filter, Selector};
+use selection::Selector;
+pub use selection::{Edits, Filter, Preview};
 use snapshots::Snapshotter;
 use status::{Reporter, StoredCopy, TrackedBinding};
 
@@ -60,12 +61,13 @@ pub struct Flags {
 struct StoredPlacement {
     asked: Placement,
     status: PlacementStatus,
+    hold: Option<Hold>,
 }
 
 impl Record for StoredPlacement {
     fn read(object: &Object) -> Result<Self, Refusal> {
         let (spec, status) = object.spec_and_status()?;
-        Ok(Self { asked: Placement::new(object, spec), status })
+        Ok(Self { asked: Placement::new(object, spec), status, hold: Ledger::of(object).hold })
     }
 }
 

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hub_core::api::placement::{
-    BindingSpec, BindingState, ClusterResourceBinding, Decision, PARENT_LABEL, PolicySnapshotStatus, Stage,
+    BindingSpec, BindingState, CHOSEN_AGAIN_ANNOTATION, ClusterResourceBinding, Decision, PARENT_LABEL, PolicySnapshotStatus, Stage,
     WORK_FINALIZER,
 };
 use hub_core::conditions::{self, Condition};
@@ -100,8 +100,11 @@ impl Scheduler {
             let binding = new_binding(placement, snapshot, decision);
             return self.bindings.create(placement.namespace.as_deref(), &binding).await.map(drop);
         };
-        // Its end brings another pass, which creates the new one.
+        // Its end brings another pass, which creates the new one. If the removal guard holds it, this ends it.
         if meta.deleting {
+            if !binding.is_chosen_again {
+                self.bindings.merge(meta, json!({"metadata": {"annotations": {CHOSEN_AGAIN_ANNOTATION: "true"}}})).await?;
+            }
             return Ok(());
         }
         let state = if binding.is_delivered() { BindingState::Bound } else { BindingState::Scheduled };

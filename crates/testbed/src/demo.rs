@@ -8,7 +8,7 @@ use futures::future::try_join_all;
 use serde_json::{Value, json};
 
 use crate::programs::tool;
-use crate::{AGENT_NAMESPACE, Durability, Fleet, Member, Sandbox, binary, until};
+use crate::{AGENT_NAMESPACE, Durability, Fleet, Member, Sandbox, binary, repository, until};
 
 const MEMBERS: [(&str, &str); 3] = [
     ("prod-eu", "env=prod region=eu"),
@@ -65,6 +65,13 @@ impl Demo {
         self.hubctl("status shop --wait").await?;
         self.expect_images(["nginx:1.27", "nginx:1.27", "nothing"]).await?;
 
+        chapter("See what an edit would do, before it is made");
+        let edit = std::fs::read_to_string(repository().join("examples/shop/app.yaml"))?.replace("nginx:1.27", "nginx:1.28");
+        println!("\n$ sed s/1.27/1.28/ examples/shop/app.yaml | hubctl plan -f -");
+        let plan = self.fleet.hubctl(&["plan", "-f", &self.fleet.sandbox.write("edit.yaml", edit)?]).await?;
+        ensure!(plan.code == Some(1), "the plan shows no change: {}", plan.stderr);
+        print!("{}", plan.stdout);
+
         chapter("Roll out a new version, one member at a time");
         // The first member's pods stay pending until its turn has been shown.
         self.members[0].node.hold();
@@ -77,6 +84,7 @@ impl Demo {
         chapter("A broken version stops after one member");
         self.kubectl("-n shop set image deployment/web web=nginx:broken").await?;
         self.show_held_rollout(2, ["nginx:broken", "nginx:1.28", "nothing"]).await?;
+        self.hubctl("explain shop prod-us").await?;
 
         chapter("The fix repairs that member, and then goes on");
         self.kubectl("-n shop set image deployment/web web=nginx:1.29").await?;

@@ -151,6 +151,8 @@ impl Drop for Process {
 /// What a program that has run to its end printed.
 pub struct Output {
     pub succeeded: bool,
+    /// None if a signal ended it.
+    pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
@@ -177,6 +179,7 @@ impl Output {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Ok(Self {
             succeeded: output.status.success(),
+            code: output.status.code(),
             stdout: text(&output.stdout),
             stderr: text(&output.stderr),
         })

@@ -42,7 +42,7 @@ impl Contests {
 }
 
 /// What a work keeps from other placements.
-fn held_by(work: &Cached<Work>) -> &[ObjectId] {
+pub fn held_by(work: &Cached<Work>) -> &[ObjectId] {
     let holding = work.record().ok().filter(|record| !record.only_compares && !work.meta.deleting);
     holding.map_or(&[], |record| &record.objects)
 }

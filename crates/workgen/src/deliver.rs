@@ -72,6 +72,7 @@ impl Workgen {
             return Ok(Vec::new());
         }
         let items = self.items(order).await?;
+        self.check_drop(order, &items, &works)?;
         let unclaimed = self.unclaimed(order, &items, &works);
         let (_turn, contested) = match unclaimed.is_empty() {
             true => (None, Vec::new()),

@@ -1,16 +1,18 @@
 //! Renders each binding into ManifestWorks, and folds their status back into the binding.
 //!
 //! Only workgen deletes a placement's works, so this is where objects are kept from being lost: when they
-//! move between works, when a cluster leaves, and when a placement abandons them.
+//! move between works, when a cluster leaves, when a placement abandons them, and when a change
+//! would take too many at once.
 
 mod content;
 mod contest;
 mod deliver;
+pub mod guard;
 mod item;
 mod mirror;
 mod order;
 mod pack;
-mod patch;
+pub mod patch;
 mod readiness;
 mod reconcile;
 mod released;
@@ -23,6 +25,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
+use clap::Args;
 use hub_core::api::cluster::ManagedCluster;
 use hub_core::api::placement::{
     ClusterResourceBinding, ClusterResourceOverrideSnapshot, ClusterResourcePlacement,
@@ -31,7 +34,7 @@ use hub_core::api::placement::{
 use hub_core::api::work::{BINDING_LABEL, ManifestWork};
 use hub_core::overrides::OverrideSnapshot;
 use hub_core::records::{Cluster, Standing};
-use hub_core::{Cache, Cached, Change, Client, Collection, Discovery, Key, NoFlags, Program, Runtime, Scope};
+use hub_core::{Cache, Cached, Change, Client, Collection, Discovery, Key, Program, Runtime, Scope};
 use parking_lot::Mutex;
 
 use content::Contents;
@@ -42,7 +45,16 @@ use work::Work;
 
 pub const PROGRAM: Program = Program::on_hub("hub-workgen", env!("CARGO_PKG_DESCRIPTION"));
 
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct Flags {
+    /// A change that would remove something from more clusters than this waits for an approval
+    #[arg(long, env = "FLEETHUB_REMOVAL_GUARD_CLUSTERS", default_value_t = guard::DEFAULT_LIMIT, value_name = "COUNT")]
+    removal_guard_clusters: usize,
+}
+
 struct Workgen {
+    guard: guard::Guard,
     bindings: Cache<ReportedBinding>,
     works: Cache<Work>,
     clusters: Cache<Cluster>,
@@ -62,9 +74,10 @@ fn has_our_agent(cluster: Option<&Cached<Cluster>>) -> bool {
     cluster.is_some_and(|cluster| cluster.record().is_ok_and(|cluster| cluster.has_our_agent))
 }
 
-pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
+pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
     let client = runtime.client.clone();
     let workgen = Workgen {
+        guard: guard::Guard::new(runtime, flags.removal_guard_clusters)?,
         bindings: runtime.watch(client.twins::<ClusterResourceBinding>(), Scope::default())?,
         works: runtime.watch(client.of::<ManifestWork>(), Scope::with_label(BINDING_LABEL))?,
         clusters: runtime.watch(client.of::<ManagedCluster>(), Scope::default())?,
@@ -100,6 +113,8 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
     });
     runtime.spawn(workgen.contents.clone().expire_unused());
     runtime.spawn(workgen.released.clone().expire());
-    runtime.control(queue, &workgen.bindings.clone(), Arc::new(workgen));
+    let workgen = Arc::new(workgen);
+    guard::start(runtime, &workgen, &queue);
+    runtime.control(queue, &workgen.bindings.clone(), workgen);
     Ok(())
 }

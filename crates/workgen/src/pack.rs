@@ -4,7 +4,7 @@
 //! limit does one move, and then always to a new work with a higher number.
 
 use std::collections::{BTreeMap, HashMap};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use hub_core::api::placement::ObjectRef;
 
@@ -13,13 +13,21 @@ const MAX_OBJECTS: usize = 200;
 
 /// Stands for an object in this process's memory. It is never stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ObjectId(u64);
+pub struct ObjectId {
+    identity: u64,
+    pub kind: u32,
+    /// Whether deleting it takes other objects or data with it.
+    pub is_vital: bool,
+}
 
 impl ObjectId {
     pub fn of(object: &ObjectRef) -> Self {
-        let mut hasher = DefaultHasher::new();
-        object.identity().hash(&mut hasher);
-        Self(hasher.finish())
+        let (hasher, kind) = (BuildHasherDefault::<DefaultHasher>::new(), (object.group.as_str(), object.kind.as_str()));
+        Self {
+            identity: hasher.hash_one(object.identity()),
+            kind: hasher.hash_one(kind) as u32,
+            is_vital: matches!(kind, ("", "Namespace" | "PersistentVolumeClaim") | ("apiextensions.k8s.io", "CustomResourceDefinition")),
+        }
     }
 }
 
@@ -80,11 +88,15 @@ mod tests {
 
     use super::*;
 
+    fn object(identity: u64) -> ObjectId {
+        ObjectId { identity, kind: 0, is_vital: false }
+    }
+
     type Works = BTreeMap<u32, Vec<ObjectId>>;
 
     /// Packs objects given as an id and a size in KiB.
     fn repack(before: &Works, objects: &[(u64, usize)]) -> Works {
-        let objects: Vec<_> = objects.iter().map(|(id, kib)| (ObjectId(*id), kib * 1024)).collect();
+        let objects: Vec<_> = objects.iter().map(|(id, kib)| (object(*id), kib * 1024)).collect();
         let held = before.iter().map(|(work, ids)| (*work, ids.as_slice())).collect();
         let ids = |positions: Vec<usize>| positions.iter().map(|at| objects[*at].0).collect();
         pack(&held, &[], &objects).into_iter().map(|(work, positions)| (work, ids(positions))).collect()
@@ -102,7 +114,7 @@ mod tests {
 
     #[test]
     fn a_work_that_is_being_deleted_gets_nothing() {
-        assert_eq!(pack(&BTreeMap::new(), &[0], &[(ObjectId(1), 1)]), [(1, vec![0])].into());
+        assert_eq!(pack(&BTreeMap::new(), &[0], &[(object(1), 1)]), [(1, vec![0])].into());
     }
 
     #[test]

@@ -40,7 +40,7 @@ impl Record for ReportedBinding {
             Some((stage, condition.status, condition.last_transition_time.time()?))
         };
         Ok(Self {
-            binding: Binding::new(&spec, &status, object.generation()),
+            binding: Binding::of(object, &spec, &status),
             digest: digest(&status),
             same_revision: status.resource_snapshot_name == spec.resource_snapshot_name
                 && status.override_hash == spec.overrides.hash(),

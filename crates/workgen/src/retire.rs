@@ -59,7 +59,10 @@ impl Workgen {
         if !leaving && !deleted {
             return Err(Error::NotYet("the caches are behind".to_owned()));
         }
-        let keep = leaving || self.is_uninstalling(placement).await? || self.wants_kept(placement).await?;
+        let keep = leaving || self.keeps_objects(placement).await?;
+        if !keep && !self.may_remove(binding, placement, &works)? {
+            return self.hand_over_if_chosen(binding, placement).await;
+        }
         if deleted {
             self.released.note(&binding.key, keep, Instant::now());
         }
@@ -129,15 +132,25 @@ impl Workgen {
         }
     }
 
-    async fn is_uninstalling(&self, placement: &Key) -> Result<bool> {
-        let client = &self.client;
-        Ok(client.is_uninstalling(self.placements.kind_of(placement)).await?
-            || client.is_uninstalling(self.bindings.live().kind_of(placement)).await?)
+    /// A held binding that is wanted after all makes way for a new one, which takes its works over as they are.
+    async fn hand_over_if_chosen(&self, binding: &Meta, placement: &Key) -> Result<()> {
+        let is_chosen = self.bindings.get(&binding.key).is_some_and(|it| it.record().is_ok_and(|it| it.binding.is_chosen_again));
+        if !is_chosen || self.guard.placements.get(placement).is_none_or(|placement| placement.meta.deleting) {
+            return Ok(());
+        }
+        self.released.forget(&binding.key);
+        self.bindings.remove_finalizers(binding, &[WORK_FINALIZER]).await
     }
 
-    /// Whether the placement abandons its objects, or only compares.
-    async fn wants_kept(&self, placement: &Key) -> Result<bool> {
-        let Some(live) = self.placements.get(placement).await? else { return Ok(false) };
+    /// Whether the placement abandons its objects or only compares, has vanished, or goes with a CRD.
+    pub async fn keeps_objects(&self, placement: &Key) -> Result<bool> {
+        for kind in [self.placements.kind_of(placement), self.bindings.live().kind_of(placement)] {
+            if self.client.is_uninstalling(kind).await? {
+                return Ok(true);
+            }
+        }
+        let Some(live) = self.placements.get(placement).await? else { return Ok(true) };
+        self.guard.placements.learn(&live);
         let strategy = Placement::read(&live)?.spec.strategy;
         if strategy.applying().only_compares() {
             return Ok(true);

@@ -64,6 +64,7 @@ async fn a_legacy_placement_follows_labels_and_is_migrated_without_touching_a_me
         world.spread(name, ["1", ""]).await?;
     }
     world.kubectl(&["delete", LEGACY, "deleted"]).await?;
+    world.kubectl(&["annotate", "crd", LEGACY, "fleethub.dev/allow-deletion=true"]).await?;
     world.kubectl(&["delete", "crd", LEGACY]).await?;
     world.kubectl(&["wait", CURRENT, "kept", "--for=condition=Ready"]).await?;
     assert_eq!([world.settings("deleted").await?, world.settings("kept").await?], [["", ""], ["1", ""]]);

@@ -1,6 +1,7 @@
 //! The steps that tests of placements share.
 
 use anyhow::{Context, Result, ensure};
+use hub_core::api::placement::DELETABLE_ANNOTATION;
 use serde_json::{Value, json};
 use testbed::{condition, eventually};
 
@@ -15,6 +16,12 @@ impl World {
 
     pub async fn hubctl(&self, arguments: &[&str]) -> Result<String> {
         self.fleet.hubctl(arguments).await?.ok()
+    }
+
+    /// Deletes a CRD or a member's namespace, which the hub refuses until it is annotated.
+    pub async fn delete_on_purpose(&self, kind: &str, name: &str) -> Result<()> {
+        self.hub.patch(kind, name, json!({"metadata": {"annotations": {DELETABLE_ANNOTATION: "true"}}})).await?;
+        self.hub.delete(kind, name).await
     }
 
     pub async fn label(&self, cluster: &str, labels: Value) -> Result<()> {

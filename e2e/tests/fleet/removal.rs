@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use testbed::condition;
 
 use crate::manifests::{config_map, placement};
-use crate::world::{BINDING, PLACEMENT, WORK, World};
+use crate::world::{BINDING, PLACEMENT, WORK, World, assert_mentions, refusal};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn deleting_a_placement_removes_its_objects_and_only_those() -> Result<()> {
@@ -100,7 +100,12 @@ async fn deleting_a_work_a_members_namespace_or_the_placement_crd_leaves_workloa
 
     for (kind, name) in [(WORK, "a/shop-work"), ("Namespace", "a")] {
         let uid = world.hub.get(WORK, "a/shop-work").await?["metadata"]["uid"].clone();
-        world.hub.delete(kind, name).await?;
+        if kind == WORK {
+world.hub.delete(kind, name).await?;
+} else {
+assert_mentions(refusal(world.hub.delete(kind, name).await), "fleethub.dev/allow-deletion=true");
+world.delete_on_purpose(kind, name).await?;
+}
         let is_back =
             |work: &Value| work["metadata"]["uid"] != uid && condition(work, "Applied")["status"] == "True";
         world.hub.wait_for(WORK, "a/shop-work", is_back).await?;
@@ -109,7 +114,8 @@ async fn deleting_a_work_a_members_namespace_or_the_placement_crd_leaves_workloa
 
     // This deletes every placement, and the controllers are there to see it.
     let placements = "clusterresourceplacements.placement.kubernetes-fleet.io";
-    world.hub.delete("CustomResourceDefinition", placements).await?;
+    assert_mentions(refusal(world.hub.delete("CustomResourceDefinition", placements).await), "the fleet needs this");
+world.delete_on_purpose("CustomResourceDefinition", placements).await?;
     world.hub.wait_until_gone("CustomResourceDefinition", placements).await?;
     assert!(world.on(0).list("AppliedManifestWork").await?.is_empty());
     assert_eq!(world.app_state(0, "shop").await?, before);

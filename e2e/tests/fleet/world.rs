@@ -238,3 +238,11 @@ pub fn assert_mentions(message: impl ToString, part: &str) {
 pub fn refusal<T>(result: Result<T>) -> String {
     result.map_or_else(|error| format!("{error:#}"), |_| "it was not refused".to_owned())
 }
+
+/// Runs these functions of a `&World` at once, for tests that share a fleet of their own. A failure names its function.
+macro_rules! scenes {
+    ($world:expr, $($scene:path),+) => {
+        tokio::try_join!($(Box::pin(async { anyhow::Context::context($scene($world).await, stringify!($scene)) })),+)
+    };
+}
+pub(crate) use scenes;

@@ -12,8 +12,12 @@ cluster:
     resources: [clusterresourceoverridesnapshots, resourceoverridesnapshots]
     verbs: [get, list, watch]
   - apiGroups: [placement.kubernetes-fleet.io]
-    resources: [clusterresourceplacements, resourceplacements, clusterresourcesnapshots, resourcesnapshots]
+    resources: [clusterresourcesnapshots, resourcesnapshots]
     verbs: [get]
+  # The removal guard keeps its ledger in an annotation.
+  - apiGroups: [placement.kubernetes-fleet.io]
+    resources: [clusterresourceplacements, resourceplacements]
+    verbs: [get, list, watch, patch]
   - apiGroups: [work.open-cluster-management.io]
     resources: [manifestworks]
     verbs: [get, list, watch, create, patch, delete]

@@ -2,7 +2,7 @@ use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::api::placement::{
-    ApplyStrategy, BindingSpec, BindingState, BindingStatus, ClusterScore, OverrideSet,
+    ApplyStrategy, BindingSpec, BindingState, BindingStatus, CHOSEN_AGAIN_ANNOTATION, ClusterScore, OverrideSet,
     ReportBackDestination, Stage,
 };
 use crate::conditions::{self, Condition, Truth};
@@ -65,6 +65,8 @@ pub struct Binding {
     pub report_back_to: Option<ReportBackDestination>,
     pub score: ClusterScore,
     pub progress: Progress,
+    /// See [`CHOSEN_AGAIN_ANNOTATION`].
+    pub is_chosen_again: bool,
 }
 
 impl Binding {
@@ -79,7 +81,14 @@ impl Binding {
             report_back_to: spec.report_back_to,
             score: spec.cluster_decision.cluster_score.unwrap_or_default(),
             progress: Progress::of(&status.report.conditions, generation),
+is_chosen_again: false,
         }
+    }
+
+    /// Like [`Self::new`], with what the object's metadata adds.
+    pub fn of(object: &Object, spec: &BindingSpec, status: &BindingStatus) -> Self {
+        let is_chosen_again = object.annotation(CHOSEN_AGAIN_ANNOTATION).is_some();
+        Self { is_chosen_again, ..Self::new(spec, status, object.generation()) }
     }
 
     /// A binding that the scheduler has just made.
@@ -94,6 +103,7 @@ impl Binding {
             report_back_to: None,
             score: ClusterScore::default(),
             progress: Progress::Unreported,
+is_chosen_again: false,
         }
     }
 
@@ -151,7 +161,7 @@ impl Release<'_> {
 impl Record for Binding {
     fn read(object: &Object) -> Result<Self, Refusal> {
         let (spec, status) = object.spec_and_status()?;
-        Ok(Self::new(&spec, &status, object.generation()))
+        Ok(Self::of(object, &spec, &status))
     }
 
     fn parent(object: &Object) -> Option<Key> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use hub_core::conditions::counted;
 use hub_core::api::crds;
 use hub_core::api::placement::ObjectRef;
 use hub_core::installation::VERSION_ANNOTATION;
@@ -11,7 +12,6 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomRe
 use serde_json::Value;
 
 use super::{Finding, Verdict};
-use crate::consent::counted;
 use crate::foundation::bootstrap::BOOTSTRAP_ACCOUNT;
 use crate::foundation::policies;
 use crate::{Hub, init};

@@ -1,12 +1,12 @@
 //! The members' health, agents and certificates.
 
+use hub_core::conditions::counted;
 use hub_core::api::cluster::ManagedCluster;
 use hub_core::records::{Cluster, ClusterState, Vitals};
 use hub_core::{Record, Scope, Timestamp, VERSION};
 
 use super::{Finding, Verdict};
 use crate::Hub;
-use crate::consent::counted;
 
 pub async fn check(hub: &Hub) -> anyhow::Result<Vec<Finding>> {
     let stored = match hub.client.of::<ManagedCluster>().list(&Scope::default()).await {

@@ -3,6 +3,7 @@
 use anyhow::Context;
 use clap::Args;
 use csr::request;
+use hub_core::conditions::counted;
 use hub_core::api::cluster::DENIED_ANNOTATION;
 use hub_core::conditions::Stamp;
 use hub_core::records::Cluster;
@@ -10,7 +11,7 @@ use hub_core::{Collection, Object, Record, Timestamp};
 use serde_json::json;
 
 use super::{Names, requests};
-use crate::consent::{Consent, counted};
+use crate::consent::Consent;
 use crate::{Hub, output};
 
 #[derive(Args)]

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use clap::Args;
+use hub_core::conditions::counted;
 use hub_core::api::cluster::CORDON_TAINT;
 use hub_core::api::placement::{
     ClusterResourceBinding, ClusterResourcePlacement, ClusterResourcePlacementEviction, EvictionSpec,
@@ -15,7 +16,7 @@ use hub_core::{Cached, Key, Record, Scope, parse_duration};
 use serde::de::IgnoredAny;
 
 use super::{Names, cordon};
-use crate::consent::{Consent, counted};
+use crate::consent::Consent;
 use crate::{Hub, output, poll};
 
 /// Between two evictions of a placement whose budget refuses.

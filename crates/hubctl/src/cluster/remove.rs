@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use clap::Args;
+use hub_core::conditions::counted;
 use hub_core::api::cluster::{DELETING, FORCE_REMOVAL_ANNOTATION};
 use hub_core::api::placement::PARENT_LABEL;
 use hub_core::api::work::ManifestWork;
@@ -12,7 +13,7 @@ use hub_core::{Collection, Object, Record, Scope, conditions, parse_duration};
 use serde_json::json;
 
 use super::Names;
-use crate::consent::{Consent, counted};
+use crate::consent::Consent;
 use crate::{Hub, output, poll};
 
 #[derive(Args)]

@@ -2,12 +2,12 @@
 
 use hub_core::api::cluster::FORCE_REMOVAL_ANNOTATION;
 use hub_core::api::cluster_set::SET_LABEL;
-use hub_core::api::placement::{CONFIG_MAP_ANNOTATION, PARENT_LABEL};
+use hub_core::api::placement::{CONFIG_MAP_ANNOTATION, DELETABLE_ANNOTATION, PARENT_LABEL};
 use hub_core::api::work::CLEANUP_FINALIZER;
 use hub_core::hash;
-use hub_core::installation::KEEP;
+use hub_core::installation::{KEEP, VERSION_ANNOTATION};
 use hub_core::membership::{
-    CLUSTER_LABEL, REGISTER_GROUP, RESERVED_NAMES, RESERVED_PREFIXES, SUBJECT_PREFIX,
+    CLUSTER_LABEL, JOINED_ANNOTATION, REGISTER_GROUP, RESERVED_NAMES, RESERVED_PREFIXES, SUBJECT_PREFIX,
 };
 use serde_json::{Value, json};
 
@@ -53,6 +53,7 @@ fn others() -> Vec<Value> {
         bound("managedclustersetbindings", set_bindings()),
         bound("configmaps", config_map_envelopes()),
         pods(),
+        bound("deletions", deletions()),
     ];
     all.into_iter().flatten().collect()
 }
@@ -171,6 +172,26 @@ fn config_map_envelopes() -> Value {
         "validations": [forbidden_unless(
             allowed,
             "a ConfigMap envelope takes the right to create clusterresourceenvelopes; use a ResourceEnvelope",
+        )],
+    })
+}
+
+/// Deleting a CRD deletes its objects, and a member's namespace has all its works.
+fn deletions() -> Value {
+    let annotation = |key: &str| format!("oldObject.metadata.?annotations[?'{key}'].orValue('')");
+    let is_guarded = format!(
+        "!has(oldObject.metadata.deletionTimestamp) && (request.resource.resource == 'namespaces' ? {} == 'true' : {} != '')",
+        annotation(JOINED_ANNOTATION),
+        annotation(VERSION_ANNOTATION),
+    );
+    let rules = [("", "namespaces"), ("apiextensions.k8s.io", "customresourcedefinitions")]
+        .map(|(group, resource)| matching(group, resource, &["DELETE"])["resourceRules"][0].take());
+    json!({
+        "matchConstraints": {"resourceRules": rules},
+        "matchConditions": [{"name": "is-the-fleets", "expression": is_guarded}],
+        "validations": [forbidden_unless(
+            format!("{} == 'true'", annotation(DELETABLE_ANNOTATION)),
+            &format!("the fleet needs this; if you mean it, first annotate it with {DELETABLE_ANNOTATION}=true"),
         )],
     })
 }

@@ -1,7 +1,6 @@
 //! `hubctl migrate`
 
 mod convert;
-mod files;
 
 use std::path::PathBuf;
 
@@ -12,6 +11,7 @@ use hub_core::{Catalog, Discovery, Object, Scope};
 use legacy_placement::translate::{MIGRATED, SOURCE_ANNOTATION};
 use serde_json::{Value, json};
 
+use crate::files::{self, Found};
 use crate::Hub;
 use crate::output::{self, printable};
 
@@ -20,12 +20,6 @@ pub struct Flags {
     /// A YAML or JSON file, or - for standard input. Without any, the cluster of --kubeconfig is read
     #[arg(short = 'f', long = "filename", value_name = "FILE", num_args = 1..)]
     pub files: Vec<PathBuf>,
-}
-
-/// An object, and where it was found.
-struct Found {
-    origin: String,
-    object: Value,
 }
 
 pub fn from_files(flags: &Flags) -> anyhow::Result<()> {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use hub_core::conditions::counted;
 use hub_core::api::placement::{
     ClusterResourceBinding, ClusterResourceSnapshot, ROLLBACK_ANNOTATION, RunState, StrategyType,
 };
@@ -13,7 +14,6 @@ use serde_json::json;
 
 use super::runs::Runs;
 use super::{Listing, Undo};
-use crate::consent::counted;
 use crate::{Hub, output, poll};
 
 const UNDO_TIMEOUT: Duration = Duration::from_secs(60);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures::{StreamExt, stream};
 use hub_core::api::placement::ObjectRef;
 use hub_core::records::stored_size;
-use hub_core::{Client, Key, Meta, Refusal, Result, hash, strip};
+use hub_core::{Client, Key, Meta, Object, Refusal, Result, hash, strip};
 use kube::core::ApiResource;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -102,13 +102,18 @@ impl Bodies {
 
 async fn read<'a>(client: &Client, reached: &'a Reached) -> Result<(&'a Reached, Option<Arc<Body>>)> {
     let live = client.collection((*reached.kind).clone()).get(&reached.meta.key).await?;
-    let Some(live) = live.filter(|live| !live.is_deleting()) else { return Ok((reached, None)) };
-    let mut manifest: Value = live.parse()?;
-    if rules::is_hub_credential(&reached.kind, &manifest) {
-        return Ok((reached, None));
+    let live = live.filter(|live| !live.is_deleting());
+    Ok((reached, live.map(|live| body_of(&reached.kind, &live)).transpose()?.flatten()))
+}
+
+/// None for an object that is not placed.
+pub fn body_of(kind: &ApiResource, object: &Object) -> Result<Option<Arc<Body>>, Refusal> {
+    let mut manifest: Value = object.parse()?;
+    if rules::is_hub_credential(kind, &manifest) {
+        return Ok(None);
     }
     strip(&mut manifest);
-    Ok((reached, Some(Body::new(&manifest)?)))
+    Body::new(&manifest).map(Some)
 }
 
 fn over_limit(message: String) -> Refusal {

@@ -30,7 +30,8 @@ struct Interest {
 /// Which placements to wake for which objects.
 struct Interests {
     by_placement: RwLock<HashMap<Key, Interest>>,
-    queue: Queue,
+    /// None in a preview.
+    queue: Option<Queue>,
 }
 
 impl Interests {
@@ -51,11 +52,11 @@ impl Interests {
     }
 
     fn wake(&self, concerned: impl Fn(&Interest) -> bool) {
-        let interests = self.by_placement.read();
+        let (interests, Some(queue)) = (self.by_placement.read(), &self.queue) else { return };
         interests
             .iter()
             .filter(|(_, interest)| concerned(interest))
-            .for_each(|(key, _)| self.queue.add(key.clone()));
+            .for_each(|(key, _)| queue.add(key.clone()));
     }
 }
 
@@ -70,7 +71,7 @@ pub struct Inventory {
 
 impl Inventory {
     /// `queue` gets the key of each placement whose selection may have changed.
-    pub fn new(client: Client, queue: Queue) -> Self {
+    pub fn new(client: Client, queue: Option<Queue>) -> Self {
         let interests = Arc::new(Interests { by_placement: RwLock::default(), queue });
         Self { client, interests, watches: Mutex::default() }
     }

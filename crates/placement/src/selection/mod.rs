@@ -4,6 +4,7 @@ mod bodies;
 mod dropped;
 mod filter;
 mod inventory;
+mod preview;
 mod query;
 mod rules;
 
@@ -23,6 +24,7 @@ use bodies::Reached;
 pub use bodies::{Bodies, Body};
 pub use filter::Filter;
 use inventory::Inventory;
+pub use preview::{Edits, Preview};
 pub use query::invalid;
 use query::{Ground, Query};
 use rules::Sighting;
@@ -72,7 +74,7 @@ impl Selector {
         let crds: Cache<()> =
             runtime.watch(client.of::<CustomResourceDefinition>().metadata_only(), Scope::default())?;
         let selector = Arc::new(Self {
-            inventory: Inventory::new(client.clone(), queue),
+            inventory: Inventory::new(client.clone(), Some(queue)),
             discovery: runtime.discovery.clone(),
             hub_namespace: runtime.options.namespace.clone(),
             client,
@@ -132,6 +134,18 @@ impl Selector {
         spec: &PlacementSpec,
         bodies: &mut Bodies,
     ) -> Result<Selection> {
+        let mut reach = self.reach(placement, spec, &Edits::default()).await?;
+        let objects = bodies.load(&self.client, std::mem::take(&mut reach.reached)).await?;
+        Ok(Selection {
+            hash: Revision::hash(objects.iter().map(|body| body.hash.as_str())),
+            note: (!reach.passed_over.is_empty()).then(|| reach.passed_over.join("; ")),
+            objects,
+            reach,
+        })
+    }
+
+    /// Which objects the placement selects, as far as their metadata tells, if the hub had these edits.
+    async fn reach(&self, placement: &Key, spec: &PlacementSpec, edits: &Edits) -> Result<Reach> {
         // Even a refused placement is woken when the hub's kinds change.
         self.inventory.follow_queries(placement, &[]);
         let ground = self.ground(placement, spec)?;
@@ -150,22 +164,16 @@ impl Selector {
             }
         }
         self.inventory.follow_queries(placement, &reach.queries);
-        self.gather_named(&mut reach, &catalog).await?;
+        self.gather_named(&mut reach, &catalog, edits).await?;
         self.inventory.follow_namespaces(placement, &reach.namespaces);
         if !reach.namespaces.is_empty() {
-            self.gather_contents(&mut reach, &catalog).await;
+            self.gather_contents(&mut reach, &catalog, edits).await;
         }
-        let objects = bodies.load(&self.client, std::mem::take(&mut reach.reached)).await?;
-        Ok(Selection {
-            hash: Revision::hash(objects.iter().map(|body| body.hash.as_str())),
-            note: (!reach.passed_over.is_empty()).then(|| reach.passed_over.join("; ")),
-            objects,
-            reach,
-        })
+        Ok(reach)
     }
 
     /// The objects that the selectors themselves match.
-    async fn gather_named(&self, reach: &mut Reach, catalog: &Catalog) -> Result<()> {
+    async fn gather_named(&self, reach: &mut Reach, catalog: &Catalog, edits: &Edits) -> Result<()> {
         for query in &reach.queries {
             let (cache, kind) = (self.listed(&query.kind).await?, Arc::new(query.kind.clone()));
             let services = match catalog.find_kind("", "Service").filter(|_| is_endpoints(&kind)) {
@@ -179,6 +187,7 @@ impl Selector {
                 (None, Some(namespace)) => cache.children_of(&Key::named(namespace)),
                 (None, None) => cache.all(),
             };
+            edits.apply_to(&kind, &mut candidates, |key| key.namespace == query.namespace && query.name().is_none_or(|name| *name == *key.name));
             candidates.retain(|candidate| !candidate.meta.deleting);
             candidates.sort_unstable_by(|a, b| a.meta.key.cmp(&b.meta.key));
             if candidates.is_empty() && query.scope == Some(SelectionScope::NamespaceWithResourceSelectors) {
@@ -229,7 +238,7 @@ impl Selector {
 
     /// What is in the selected namespaces. One kind that cannot be listed must not stop every placement, so it
     /// is passed over; [`Self::confirm_dropped`] keeps that from removing anything.
-    async fn gather_contents(&self, reach: &mut Reach, catalog: &Catalog) {
+    async fn gather_contents(&self, reach: &mut Reach, catalog: &Catalog, edits: &Edits) {
         let caches = self.content_caches(catalog);
         let services = catalog.find_kind("", "Service").map(|kind| self.inventory.of(&kind.resource));
         for cache in caches.iter().map(|(_, cache)| cache).chain(&services) {
@@ -242,9 +251,9 @@ impl Selector {
                 continue;
             }
 
-            for object in
-                reach.namespaces.iter().flat_map(|namespace| cache.children_of(&Key::named(namespace)))
-            {
+            let mut objects = reach.namespaces.iter().flat_map(|namespace| cache.children_of(&Key::named(namespace))).collect();
+            edits.apply_to(&kind, &mut objects, |key| key.namespace.as_ref().is_some_and(|namespace| reach.namespaces.contains(namespace)));
+            for object in objects {
                 reach.seen.insert(object.meta.uid.clone());
                 if !is_generated(&kind, &object, services.as_ref()) && !object.meta.deleting {
                     reach.reached.push(Reached { kind: kind.clone(), meta: object.meta.clone() });

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hub_core::api::placement::{
-    BindingSpec, BindingStatus, ClusterReport, FailedObject, ObjectRef, PlacementStatus, Stage, StrategyType,
+    BindingSpec, BindingStatus, ClusterReport, FailedObject, ObjectRef, PlacementStatus, REMOVAL_HELD, Stage, StrategyType,
 };
 use hub_core::conditions::{self, Condition, Truth};
 use hub_core::overrides::Applicable;
@@ -171,10 +171,16 @@ impl Reconciler for Reporter {
         if let Some(wait) =
             since_write.and_then(|since| (PACE + PACE_PER_CLUSTER * listed).checked_sub(since))
             && !summary.is_news_to(&stored.status)
+            && stored.hold.is_some() == conditions::is_true(&stored.status.conditions, REMOVAL_HELD)
         {
             return Ok(Next::After(wait));
         }
         let mut status = summary.status(&stored.status, self.cluster_limit, Timestamp::now());
+        let mut held = stored.hold.as_ref().map(|hold| {
+            Condition::new(REMOVAL_HELD, true, "ApprovalNeeded", hold.message()).at_generation(meta.generation)
+        });
+        conditions::keep_times(held.as_mut_slice(), &stored.status.conditions, Timestamp::now());
+        status.conditions.extend(held);
         let mut synced = caches.copy_status(meta, spec, &status).await?;
         conditions::keep_times(synced.as_mut_slice(), &stored.status.conditions, Timestamp::now());
         let retry = synced.iter().any(|synced| synced.status == Truth::False).then_some(COPY_RETRY);

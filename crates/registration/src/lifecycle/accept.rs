@@ -3,7 +3,7 @@
 use hub_core::api::cluster::{ACCEPTED, JOINED};
 use hub_core::conditions::{self, Condition};
 use hub_core::membership::{self, CLUSTER_LABEL, JOINED_ANNOTATION};
-use hub_core::{Error, Meta, Refusal, Result, Timestamp};
+use hub_core::{Error, Key, Meta, Refusal, Result, Timestamp};
 use k8s_openapi::api::coordination::v1::Lease;
 use serde_json::json;
 
@@ -39,18 +39,19 @@ impl Lifecycle {
         };
         self.set_condition(&meta, cluster, condition).await.and(provisioned)?;
         if conditions::is_true(&cluster.conditions, JOINED) {
-            self.remember_joining(&meta).await?;
+            self.remember_membership(&meta.key, true).await?;
         }
         Ok(())
     }
 
     /// The cluster's own condition goes with it, and is its agent's to change.
-    async fn remember_joining(&self, cluster: &Meta) -> Result<()> {
-        if let Some(home) = self.namespaces.get(&cluster.key)
-            && !home.record()?.remembers_joining
+    pub async fn remember_membership(&self, cluster: &Key, is_member: bool) -> Result<()> {
+        if let Some(home) = self.namespaces.get(cluster)
+            && home.record()?.is_members != is_member
         {
+            let value = if is_member { "true" } else { "left" };
             self.namespaces
-                .merge(&home.meta, json!({"metadata": {"annotations": {JOINED_ANNOTATION: "true"}}}))
+                .merge(&home.meta, json!({"metadata": {"annotations": {JOINED_ANNOTATION: value}}}))
                 .await?;
         }
         Ok(())

@@ -56,6 +56,7 @@ impl Lifecycle {
 
     async fn finish_leaving(&self, meta: &Meta, cluster: &Member) -> Result<()> {
         self.bindings.release(&rbac::work_binding(&meta.key.name)).await?;
+        self.remember_membership(&meta.key, false).await?;
         let done = Condition::new(DELETING, true, "NoResource", "no add-on or work is left");
         let meta = self.set_condition(meta, cluster, done).await?;
         self.clusters.remove_finalizers(&meta, &CLUSTER_FINALIZERS).await?;
@@ -71,6 +72,7 @@ impl Lifecycle {
         if !has_rights || self.clusters.refresh(key).await?.is_some() {
             return Ok(());
         }
+        self.remember_membership(key, false).await?;
         self.revoke_membership(&key.name).await?;
         self.end_work_rights(&key.name).await
     }

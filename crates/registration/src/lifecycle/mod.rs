@@ -32,12 +32,12 @@ const CLUSTER_FINALIZERS: [&str; 2] = [
 /// A cluster's namespace.
 #[derive(PartialEq)]
 struct Home {
-    remembers_joining: bool,
+    is_members: bool,
 }
 
 impl Record for Home {
     fn read(object: &Object) -> Result<Self, Refusal> {
-        Ok(Self { remembers_joining: object.annotation(JOINED_ANNOTATION).is_some() })
+        Ok(Self { is_members: object.annotation(JOINED_ANNOTATION) == Some("true") })
     }
 }
 

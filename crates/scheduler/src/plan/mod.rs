@@ -64,6 +64,17 @@ pub fn schedule<'a>(
     members: &BTreeMap<&'a str, &'a Member>,
     bindings: &BTreeMap<&'a str, &'a Binding>,
 ) -> Result<Plan<'a>, Refusal> {
+    schedule_listing(policy, snapshot, members, bindings, REJECTIONS_LISTED)
+}
+
+/// Like [`schedule`], with the reasons for this many of the clusters that are not chosen.
+pub fn schedule_listing<'a>(
+    policy: &'a Policy,
+    snapshot: &str,
+    members: &BTreeMap<&'a str, &'a Member>,
+    bindings: &BTreeMap<&'a str, &'a Binding>,
+    listed: usize,
+) -> Result<Plan<'a>, Refusal> {
     let fleet: Vec<_> = members.values().copied().collect();
     let (framework, wanted) = (Framework::new(policy, &fleet)?, policy.wanted());
     let mut chosen = standing_choices(snapshot, members, bindings, wanted);
@@ -97,7 +108,7 @@ pub fn schedule<'a>(
     let outscored =
         fit.into_iter().map(|(score, name)| (name, "enough others were chosen".to_owned(), Some(score)));
     let rejected = outscored.chain(filtered.into_iter().map(|(name, reason)| (name, reason, None)));
-    let rejected = rejected.take(REJECTIONS_LISTED).map(|(name, reason, score)| Decision {
+    let rejected = rejected.take(listed).map(|(name, reason, score)| Decision {
         cluster_name: name.to_owned(),
         selected: false,
         reason,

@@ -7,6 +7,7 @@ mod etcd_pod;
 mod failover;
 mod load;
 mod member;
+mod previews;
 mod report;
 mod scheduling;
 
@@ -156,6 +157,9 @@ impl Bench {
         self.available(&late, "0").await?;
         let restart = Phase { time: began.elapsed(), ..idle_restart };
         self.finish("late placement", Duration::ZERO, 0.0).await?;
+        if let Some(cluster) = hub.of("ManagedCluster").await?.list(&Scope::default()).await?.last() {
+            previews::run(&self.fleet, &late[0], cluster.name()).await?;
+        }
         failover::run(&mut self.fleet).await?;
         Ok(vec![create, update, restart])
     }

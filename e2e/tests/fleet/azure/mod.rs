@@ -7,12 +7,11 @@ mod scene;
 mod story;
 
 use anyhow::{Context, Result};
-use futures::TryFutureExt;
 use serde_json::json;
 
 use crate::foreign::{real_crds, serve};
 use crate::manifests::namespace;
-use crate::world::World;
+use crate::world::{World, scenes};
 
 const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
 const KIND: &str = "AzureCluster";
@@ -52,13 +51,6 @@ pub async fn serve_the_rest(world: &World) -> Result<()> {
         json!({"apps": [], "components": components, "date": "2021-03-01T00:00:00Z", "state": "active"});
     let release = json!({"apiVersion": "release.giantswarm.io/v1alpha1", "kind": "Release", "metadata": {"name": "v14.1.0"}, "spec": spec});
     world.hub.apply(&release).await.map(drop)
-}
-
-/// Runs these functions of a `&World` at once. A failure names its function.
-macro_rules! scenes {
-    ($world:expr, $($scene:path),+) => {
-        tokio::try_join!($(Box::pin($scene($world)).map_err(|error| error.context(stringify!($scene)))),+)
-    };
 }
 
 #[tokio::test(flavor = "multi_thread")]

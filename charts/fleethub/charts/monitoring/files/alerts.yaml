@@ -55,6 +55,11 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations: {summary: "Placements that are not {{ $labels.condition }}: {{ $value }}."}
+      - alert: FleethubRemovalHeld
+        expr: max(fleethub_placements{condition="RemovalHeld", status="True"}) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: "Placements whose removal waits for an approval: {{ $value }}."}
       - alert: FleethubRolloutStalled
         expr: max(fleethub_placement_longest_unready_seconds) > 3600
         labels: {severity: warning}

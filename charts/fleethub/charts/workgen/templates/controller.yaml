@@ -1,1 +1,2 @@
-{{ include "fleethub.controller" (dict "root" .) }}
+{{- $args := list (printf "--removal-guard-clusters=%d" (int .Values.removalGuardClusters)) }}
+{{ include "fleethub.controller" (dict "root" . "args" $args) }}

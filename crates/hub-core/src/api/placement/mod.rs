@@ -5,6 +5,7 @@
 mod binding;
 mod envelope;
 mod eviction;
+mod guard;
 mod overrides;
 mod policy;
 mod property;
@@ -19,6 +20,7 @@ mod strategy;
 pub use binding::*;
 pub use envelope::*;
 pub use eviction::*;
+pub use guard::*;
 pub use overrides::*;
 pub use policy::*;
 pub use property::*;

@@ -102,7 +102,7 @@ pub struct PlacementStatus {
     /// The generation that this is about.
     #[serde(skip_serializing_if = "is_default")]
     pub observed_generation: i64,
-    /// The stages in order, up to the first that not every cluster has passed, and then Ready.
+    /// The stages in order, up to the first that not every cluster has passed, and then Ready. RemovalHeld follows while a change waits for an approval.
     #[serde(skip_serializing_if = "is_default")]
     pub conditions: Vec<Condition>,
     /// The revision being rolled out. Under External, the one that all clusters have, if there is one.

@@ -7,7 +7,11 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use serde_saphyr::Spanned;
 
-use super::Found;
+/// An object, and where it was found.
+pub struct Found {
+    pub origin: String,
+    pub object: Value,
+}
 
 #[derive(Deserialize)]
 #[serde(expecting = "a Kubernetes object")]
