@@ -772,7 +772,7 @@ spec:
               conditions:
                 description: >-
                   The stages in order, up to the first that not every cluster has passed, and
-                  then Ready.
+                  then Ready. RemovalHeld follows while a change waits for an approval.
                 items:
                   description: One aspect of an object's state.
                   properties:
@@ -1954,7 +1954,7 @@ spec:
               conditions:
                 description: >-
                   The stages in order, up to the first that not every cluster has passed, and
-                  then Ready.
+                  then Ready. RemovalHeld follows while a change waits for an approval.
                 items:
                   description: One aspect of an object's state.
                   properties:

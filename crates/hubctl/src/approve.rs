@@ -2,7 +2,10 @@
 
 use anyhow::{Context, bail, ensure};
 use clap::Args;
-use hub_core::api::placement::{APPROVAL_ANNOTATION, APPROVED, ApprovalSpec, ApprovalStatus, ClusterApprovalRequest, DeletePropagation, Ledger};
+use hub_core::api::placement::{
+    APPROVAL_ANNOTATION, APPROVED, ApprovalSpec, ApprovalStatus, ClusterApprovalRequest, DeletePropagation,
+    Ledger,
+};
 use hub_core::conditions::{self, Condition};
 use hub_core::{Scope, Timestamp};
 use serde_json::json;
@@ -38,7 +41,10 @@ async fn removal(hub: &Hub, named: &Named, abandons: bool, consent: &Consent) ->
     let (patch, done) = if abandons {
         ensure!(placement.is_deleting(), "{key} is not being deleted; to keep its objects, undo the edit");
         consent.ask(hub, &format!("delete {key} and leave its objects running"))?;
-        (json!({"spec": {"strategy": {"deleteStrategy": {"propagationPolicy": DeletePropagation::Abandon}}}}), "its objects stay")
+        (
+            json!({"spec": {"strategy": {"deleteStrategy": {"propagationPolicy": DeletePropagation::Abandon}}}}),
+            "its objects stay",
+        )
     } else {
         consent.ask(hub, &format!("let {key} go on, so that {}", hold.losses))?;
         (json!({"metadata": {"annotations": {APPROVAL_ANNOTATION: hold.id}}}), "the removal is approved")

@@ -5,7 +5,6 @@ use std::io::{BufRead, IsTerminal, stdin};
 use anyhow::{bail, ensure};
 use clap::Args;
 
-
 use crate::{Hub, printable};
 
 #[derive(Args)]

@@ -26,21 +26,29 @@ pub struct Situation {
 impl Situation {
     pub async fn read(client: &Client, placement: &Key) -> anyhow::Result<Self> {
         let scope = Scope::derived_from(placement);
-        let (bindings, policies) = (client.twins::<ClusterResourceBinding>(), client.twins::<ClusterSchedulingPolicySnapshot>());
+        let (bindings, policies) =
+            (client.twins::<ClusterResourceBinding>(), client.twins::<ClusterSchedulingPolicySnapshot>());
         let (bindings, policies) = tokio::try_join!(bindings.list(&scope), policies.list(&scope))?;
         let mut situation = Self::default();
         for object in bindings {
             let binding = Binding::read(&object)?;
             situation.bindings.insert(binding.cluster.to_string(), (binding, object));
         }
-        let policies = policies.iter().map(|object| Ok((PolicySnapshot::read(object)?, object.name().to_owned())));
-        situation.policy = policies.collect::<Result<Vec<_>, Refusal>>()?.into_iter().max_by_key(|(snapshot, _)| snapshot.index);
+        let policies =
+            policies.iter().map(|object| Ok((PolicySnapshot::read(object)?, object.name().to_owned())));
+        situation.policy = policies
+            .collect::<Result<Vec<_>, Refusal>>()?
+            .into_iter()
+            .max_by_key(|(snapshot, _)| snapshot.index);
         Ok(situation)
     }
 
     /// The bindings that are not being deleted.
     pub fn staying(&self) -> impl Iterator<Item = (&str, &Binding)> {
-        self.bindings.iter().filter(|(_, (_, object))| !object.is_deleting()).map(|(name, (binding, _))| (name.as_str(), binding))
+        self.bindings
+            .iter()
+            .filter(|(_, (_, object))| !object.is_deleting())
+            .map(|(name, (binding, _))| (name.as_str(), binding))
     }
 
     /// The scheduler's next pass under this policy, with a reason for every cluster that it leaves out.
@@ -48,6 +56,12 @@ impl Situation {
         // Choices stand for as long as the snapshot does, and a change of N alone makes no new one.
         let standing = self.policy.as_ref().filter(|(snapshot, _)| snapshot.policy.hash() == policy.hash());
         let members = members.iter().map(|(name, member)| (name.as_str(), member)).collect();
-        schedule_listing(policy, standing.map_or("", |(_, name)| name), &members, &self.staying().collect(), usize::MAX)
+        schedule_listing(
+            policy,
+            standing.map_or("", |(_, name)| name),
+            &members,
+            &self.staying().collect(),
+            usize::MAX,
+        )
     }
 }

@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hub_core::api::placement::{
-    BindingSpec, BindingState, CHOSEN_AGAIN_ANNOTATION, ClusterResourceBinding, Decision, PARENT_LABEL, PolicySnapshotStatus, Stage,
-    WORK_FINALIZER,
+    BindingSpec, BindingState, CHOSEN_AGAIN_ANNOTATION, ClusterResourceBinding, Decision, PARENT_LABEL,
+    PolicySnapshotStatus, Stage, WORK_FINALIZER,
 };
 use hub_core::conditions::{self, Condition};
 use hub_core::records::{Binding, PolicySnapshot, latest_policy};
@@ -103,7 +103,9 @@ impl Scheduler {
         // Its end brings another pass, which creates the new one. If the removal guard holds it, this ends it.
         if meta.deleting {
             if !binding.is_chosen_again {
-                self.bindings.merge(meta, json!({"metadata": {"annotations": {CHOSEN_AGAIN_ANNOTATION: "true"}}})).await?;
+                self.bindings
+                    .merge(meta, json!({"metadata": {"annotations": {CHOSEN_AGAIN_ANNOTATION: "true"}}}))
+                    .await?;
             }
             return Ok(());
         }

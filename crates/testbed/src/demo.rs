@@ -66,7 +66,8 @@ impl Demo {
         self.expect_images(["nginx:1.27", "nginx:1.27", "nothing"]).await?;
 
         chapter("See what an edit would do, before it is made");
-        let edit = std::fs::read_to_string(repository().join("examples/shop/app.yaml"))?.replace("nginx:1.27", "nginx:1.28");
+        let edit = std::fs::read_to_string(repository().join("examples/shop/app.yaml"))?
+            .replace("nginx:1.27", "nginx:1.28");
         println!("\n$ sed s/1.27/1.28/ examples/shop/app.yaml | hubctl plan -f -");
         let plan = self.fleet.hubctl(&["plan", "-f", &self.fleet.sandbox.write("edit.yaml", edit)?]).await?;
         ensure!(plan.code == Some(1), "the plan shows no change: {}", plan.stderr);

@@ -22,11 +22,16 @@ pub struct ObjectId {
 
 impl ObjectId {
     pub fn of(object: &ObjectRef) -> Self {
-        let (hasher, kind) = (BuildHasherDefault::<DefaultHasher>::new(), (object.group.as_str(), object.kind.as_str()));
+        let (hasher, kind) =
+            (BuildHasherDefault::<DefaultHasher>::new(), (object.group.as_str(), object.kind.as_str()));
         Self {
             identity: hasher.hash_one(object.identity()),
             kind: hasher.hash_one(kind) as u32,
-            is_vital: matches!(kind, ("", "Namespace" | "PersistentVolumeClaim") | ("apiextensions.k8s.io", "CustomResourceDefinition")),
+            is_vital: matches!(
+                kind,
+                ("", "Namespace" | "PersistentVolumeClaim")
+                    | ("apiextensions.k8s.io", "CustomResourceDefinition")
+            ),
         }
     }
 }
@@ -103,7 +108,7 @@ mod tests {
     }
 
     fn spelled(works: &Works) -> Vec<(u32, Vec<u64>)> {
-        works.iter().map(|(work, ids)| (*work, ids.iter().map(|id| id.0).collect())).collect()
+        works.iter().map(|(work, ids)| (*work, ids.iter().map(|id| id.identity).collect())).collect()
     }
 
     #[test]
@@ -144,7 +149,7 @@ mod tests {
                 let after = repack(&before, &objects);
                 prop_assert_eq!(after.values().map(Vec::len).sum::<usize>(), objects.len());
                 for (work, ids) in &after {
-                    prop_assert!(ids.len() == 1 || ids.iter().map(|id| sizes[&id.0]).sum::<usize>() <= 500);
+                    prop_assert!(ids.len() == 1 || ids.iter().map(|id| sizes[&id.identity]).sum::<usize>() <= 500);
                     for id in ids {
                         let home = before.iter().find(|(_, held)| held.contains(id)).map(|(home, _)| home);
                         prop_assert!(home.is_none_or(|home| home == work || before.keys().all(|old| old < work)));

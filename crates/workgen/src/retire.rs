@@ -134,8 +134,12 @@ impl Workgen {
 
     /// A held binding that is wanted after all makes way for a new one, which takes its works over as they are.
     async fn hand_over_if_chosen(&self, binding: &Meta, placement: &Key) -> Result<()> {
-        let is_chosen = self.bindings.get(&binding.key).is_some_and(|it| it.record().is_ok_and(|it| it.binding.is_chosen_again));
-        if !is_chosen || self.guard.placements.get(placement).is_none_or(|placement| placement.meta.deleting) {
+        let is_chosen = self
+            .bindings
+            .get(&binding.key)
+            .is_some_and(|it| it.record().is_ok_and(|it| it.binding.is_chosen_again));
+        if !is_chosen || self.guard.placements.get(placement).is_none_or(|placement| placement.meta.deleting)
+        {
             return Ok(());
         }
         self.released.forget(&binding.key);

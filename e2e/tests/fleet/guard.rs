@@ -13,7 +13,8 @@ const NAMESPACED: &str = "ResourcePlacement";
 
 #[tokio::test(flavor = "multi_thread")]
 async fn no_slip_empties_the_fleet_and_a_plan_foretells_what_happens() -> Result<()> {
-    let mut world = World::installed(&["a", "b", "c"], json!({"workgen": {"removalGuardClusters": 1}})).await?;
+    let mut world =
+        World::installed(&["a", "b", "c"], json!({"workgen": {"removalGuardClusters": 1}})).await?;
     world.fleet.start_remaining_controllers()?;
     world.join_all().await?;
     for name in ["a", "b", "c"] {
@@ -56,13 +57,15 @@ async fn uids(world: &World, namespace: &str) -> Result<Vec<Value>> {
 async fn held(world: &World, name: &str, part: &str) -> Result<String> {
     let kind = if name.contains('/') { NAMESPACED } else { PLACEMENT };
     let message = |placement: &Value| text(&condition(placement, REMOVAL_HELD)["message"]).to_owned();
-    let message = message(&world.hub.wait_for(kind, name, |placement| message(placement).contains(part)).await?);
+    let message =
+        message(&world.hub.wait_for(kind, name, |placement| message(placement).contains(part)).await?);
     Ok(message.split(['=', ':']).nth(1).unwrap_or_default().to_owned())
 }
 
 async fn cleared(world: &World, name: &str) -> Result<()> {
     let is_clear = |placement: &Value| {
-        !placement["status"].to_string().contains(REMOVAL_HELD) && condition(placement, "Ready")["status"] == "True"
+        !placement["status"].to_string().contains(REMOVAL_HELD)
+            && condition(placement, "Ready")["status"] == "True"
     };
     world.hub.wait_for(PLACEMENT, name, is_clear).await.map(drop)
 }
@@ -71,25 +74,50 @@ async fn a_selector_typo_is_held_until_it_is_undone(world: &World) -> Result<()>
     let policy = |env: &str| json!({"policy": {"affinity": requiring(json!({"matchLabels": {"env": env}}))}});
     let before = place(world, "typo", policy("prod")).await?;
     let (changes, plan) = world.plan(&[], &[placement("typo", policy("prodd"))]).await?;
-    assert_eq!((changes, &plan[0]["removed"], &plan[0]["held"]), (true, &json!(["a", "b", "c"]), &json!(["a", "b", "c"])));
+    assert_eq!(
+        (changes, &plan[0]["removed"], &plan[0]["held"]),
+        (true, &json!(["a", "b", "c"]), &json!(["a", "b", "c"]))
+    );
 
     world.hub.patch(PLACEMENT, "typo", json!({"spec": policy("prodd")})).await?;
-    let first = held(world, "typo", "3 clusters (a, b, c) would lose the whole placement, with 2 objects (Namespace typo").await?;
+    let first = held(
+        world,
+        "typo",
+        "3 clusters (a, b, c) would lose the whole placement, with 2 objects (Namespace typo",
+    )
+    .await?;
     assert_eq!(world.explain("typo", "a").await?["state"], "Held");
     until("it is announced", async || {
-        Ok(world.hub.list("Event").await?.iter().any(|event| event["reason"] == REMOVAL_HELD && event.to_string().contains(&first)))
+        Ok(world
+            .hub
+            .list("Event")
+            .await?
+            .iter()
+            .any(|event| event["reason"] == REMOVAL_HELD && event.to_string().contains(&first)))
     })
     .await?;
-    assert!(world.fleet.controllers["placement"].metric(r#"fleethub_placements{condition="RemovalHeld""#)? >= 1.0);
+    assert!(
+        world.fleet.controllers["placement"].metric(r#"fleethub_placements{condition="RemovalHeld""#)? >= 1.0
+    );
     world.hub.patch(PLACEMENT, "typo", json!({"spec": policy("prod")})).await?;
     cleared(world, "typo").await?;
     assert_eq!(uids(world, "typo").await?, before);
 
     // An approval that is left in Git does not fit the same slip again.
-    world.hub.patch(PLACEMENT, "typo", json!({"metadata": {"annotations": {APPROVAL_ANNOTATION: first}}, "spec": policy("prodd")})).await?;
+    world
+        .hub
+        .patch(
+            PLACEMENT,
+            "typo",
+            json!({"metadata": {"annotations": {APPROVAL_ANNOTATION: first}}, "spec": policy("prodd")}),
+        )
+        .await?;
     let second = held(world, "typo", "3 clusters").await?;
     assert_eq!(uids(world, "typo").await?, before);
-    world.hub.patch(PLACEMENT, "typo", json!({"metadata": {"annotations": {APPROVAL_ANNOTATION: second}}})).await?;
+    world
+        .hub
+        .patch(PLACEMENT, "typo", json!({"metadata": {"annotations": {APPROVAL_ANNOTATION: second}}}))
+        .await?;
     world.spread("typo", [""; 3]).await
 }
 
@@ -103,13 +131,19 @@ async fn deleting_the_selected_namespace_is_held_and_a_rename_is_not(world: &Wor
         world.on(member).wait_for("ConfigMap", "dropped/new", |_| true).await?;
         world.on(member).wait_until_gone("ConfigMap", "dropped/old").await?;
     }
-    assert_eq!(world.plan(&["--delete"], &[namespace("dropped")]).await?.1[0]["held"], json!(["a", "b", "c"]));
+    assert_eq!(
+        world.plan(&["--delete"], &[namespace("dropped")]).await?.1[0]["held"],
+        json!(["a", "b", "c"])
+    );
 
     world.hub.delete("Namespace", "dropped").await?;
     held(world, "dropped", "3 clusters (a, b, c) would lose 3 objects (Namespace dropped").await?;
     assert_eq!(uids(world, "dropped").await?, before);
     assert_mentions(world.fleet.hubctl(&["approve", "removal", "dropped"]).await?.error()?, "add --yes");
-    assert_mentions(refusal(world.hubctl(&["approve", "removal", "dropped", "--abandon", "--yes"]).await), "undo the edit");
+    assert_mentions(
+        refusal(world.hubctl(&["approve", "removal", "dropped", "--abandon", "--yes"]).await),
+        "undo the edit",
+    );
     world.hubctl(&["approve", "removal", "dropped", "--yes"]).await?;
     world.spread("dropped", [""; 3]).await
 }
@@ -119,13 +153,18 @@ async fn a_terminating_namespace_still_takes_an_approval(world: &World) -> Resul
         world.on(member).apply(&namespace("team")).await?;
     }
     let spec = json!({"resourceSelectors": [selector("ConfigMap", "settings")]});
-    for object in [namespace("team"), config_map("team", "settings", "1"), fleet_object(NAMESPACED, "team/own", spec)] {
+    for object in
+        [namespace("team"), config_map("team", "settings", "1"), fleet_object(NAMESPACED, "team/own", spec)]
+    {
         world.hub.apply(&object).await?;
     }
     world.spread("team", EVERYWHERE).await?;
     let before = uids(world, "team").await?;
     world.hub.delete("Namespace", "team").await?;
-    world.hub.wait_for(NAMESPACED, "team/own", |own| own["metadata"]["deletionTimestamp"].is_string()).await?;
+    world
+        .hub
+        .wait_for(NAMESPACED, "team/own", |own| own["metadata"]["deletionTimestamp"].is_string())
+        .await?;
     held(world, "team/own", "3 clusters (a, b, c) would lose the whole placement").await?;
     assert_eq!(uids(world, "team").await?, before);
     world.hubctl(&["approve", "removal", "own", "-n", "team", "--yes"]).await?;
@@ -136,7 +175,8 @@ async fn a_terminating_namespace_still_takes_an_approval(world: &World) -> Resul
 async fn a_deleted_placement_is_held_and_can_abandon_its_objects(world: &World) -> Result<()> {
     for cascade in ["background", "foreground"] {
         let before = place(world, cascade, json!({})).await?;
-        let delete = ["delete", "clusterresourceplacement", cascade, "--wait=false", &format!("--cascade={cascade}")];
+        let delete =
+            ["delete", "clusterresourceplacement", cascade, "--wait=false", &format!("--cascade={cascade}")];
         world.fleet.hub.kubectl(&delete).await?.ok()?;
         held(world, cascade, "3 clusters").await?;
         world.hubctl(&["approve", "removal", cascade, "--abandon", "--yes"]).await?;
@@ -153,7 +193,10 @@ async fn deleting_all_bindings_mends_itself(world: &World) -> Result<()> {
     world.fleet.hub.kubectl(&["delete", "--raw", path]).await?.ok()?;
     until("three new ones have taken their place", async || {
         let all = world.hub.list(BINDING).await?;
-        let is_new = |it: &&Value| text(&it["metadata"]["name"]).starts_with("unbound-") && it["metadata"]["deletionTimestamp"].is_null();
+        let is_new = |it: &&Value| {
+            text(&it["metadata"]["name"]).starts_with("unbound-")
+                && it["metadata"]["deletionTimestamp"].is_null()
+        };
         Ok(all.iter().filter(is_new).count() == 3)
     })
     .await?;
@@ -175,10 +218,14 @@ async fn an_override_that_deletes_is_held_until_it_is_gone(world: &World) -> Res
     Ok(())
 }
 
-async fn lowering_the_count_loses_no_more_than_the_limit_even_over_a_restart(world: &mut World) -> Result<()> {
+async fn lowering_the_count_loses_no_more_than_the_limit_even_over_a_restart(
+    world: &mut World,
+) -> Result<()> {
     let pick = |count: u8| json!({"policy": {"placementType": "PickN", "numberOfClusters": count}});
     place(world, "fewer", pick(3)).await?;
-    let running = async |world: &World| anyhow::Ok(uids(world, "fewer").await?.iter().filter(|uid| !uid.is_null()).count());
+    let running = async |world: &World| {
+        anyhow::Ok(uids(world, "fewer").await?.iter().filter(|uid| !uid.is_null()).count())
+    };
     world.hub.patch(PLACEMENT, "fewer", json!({"spec": pick(2)})).await?;
     world.rolled_out("fewer", 2).await?;
     world.fleet.start_controller("workgen", &[])?;
@@ -194,15 +241,22 @@ async fn a_hub_that_refuses_lists_removes_nothing(world: &mut World) -> Result<(
     let before = place(world, "unlisted", json!({})).await?;
     world.check_rights()?;
     world.expects_missing_rights = true;
-    let mut rules = world.hub.get("ClusterRole", "fleethub:hub-placement").await?["rules"].as_array().cloned().unwrap_or_default();
+    let mut rules = world.hub.get("ClusterRole", "fleethub:hub-placement").await?["rules"]
+        .as_array()
+        .cloned()
+        .unwrap_or_default();
     rules.retain(|rule| rule["apiGroups"][0] != "*");
-    let groups = ["placement.kubernetes-fleet.io", "cluster.open-cluster-management.io", "apiextensions.k8s.io"];
+    let groups =
+        ["placement.kubernetes-fleet.io", "cluster.open-cluster-management.io", "apiextensions.k8s.io"];
     rules.push(json!({"apiGroups": groups, "resources": ["*"], "verbs": ["get", "list", "watch"]}));
     rules.push(json!({"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get", "list", "watch"]}));
     rules.push(json!({"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get"]}));
     world.hub.patch("ClusterRole", "fleethub:hub-placement", json!({"rules": rules})).await?;
     let user = json!({"user": "system:serviceaccount:fleethub-system:hub-placement"});
-    until("the right is gone", async || Ok(!world.hub.client.allows(&user, json!({"resource": "configmaps", "verb": "list"})).await?)).await?;
+    until("the right is gone", async || {
+        Ok(!world.hub.client.allows(&user, json!({"resource": "configmaps", "verb": "list"})).await?)
+    })
+    .await?;
     world.fleet.start_controller("placement", &[])?;
     world.says("unlisted", "ConfigMap unlisted/settings stays placed").await?;
     assert_eq!(uids(world, "unlisted").await?, before);

@@ -155,7 +155,9 @@ async fn without_the_optional_controllers_a_placement_says_what_it_waits_for_and
     assert!(again.is_empty(), "a restart wrote {again:?}");
 
     // Nobody means the members' settings by deleting a CRD.
-    world.delete_on_purpose("CustomResourceDefinition", "resourceoverrides.placement.kubernetes-fleet.io").await?;
+    world
+        .delete_on_purpose("CustomResourceDefinition", "resourceoverrides.placement.kubernetes-fleet.io")
+        .await?;
     world.fleet.controllers["rollout"].logs("went with its CRD").await?;
     assert_eq!(world.settings("tailored").await?, ["overridden"]);
     Ok(())

@@ -20,7 +20,9 @@ impl World {
 
     /// Deletes a CRD or a member's namespace, which the hub refuses until it is annotated.
     pub async fn delete_on_purpose(&self, kind: &str, name: &str) -> Result<()> {
-        self.hub.patch(kind, name, json!({"metadata": {"annotations": {DELETABLE_ANNOTATION: "true"}}})).await?;
+        self.hub
+            .patch(kind, name, json!({"metadata": {"annotations": {DELETABLE_ANNOTATION: "true"}}}))
+            .await?;
         self.hub.delete(kind, name).await
     }
 

@@ -101,11 +101,11 @@ async fn deleting_a_work_a_members_namespace_or_the_placement_crd_leaves_workloa
     for (kind, name) in [(WORK, "a/shop-work"), ("Namespace", "a")] {
         let uid = world.hub.get(WORK, "a/shop-work").await?["metadata"]["uid"].clone();
         if kind == WORK {
-world.hub.delete(kind, name).await?;
-} else {
-assert_mentions(refusal(world.hub.delete(kind, name).await), "fleethub.dev/allow-deletion=true");
-world.delete_on_purpose(kind, name).await?;
-}
+            world.hub.delete(kind, name).await?;
+        } else {
+            assert_mentions(refusal(world.hub.delete(kind, name).await), "fleethub.dev/allow-deletion=true");
+            world.delete_on_purpose(kind, name).await?;
+        }
         let is_back =
             |work: &Value| work["metadata"]["uid"] != uid && condition(work, "Applied")["status"] == "True";
         world.hub.wait_for(WORK, "a/shop-work", is_back).await?;
@@ -114,8 +114,11 @@ world.delete_on_purpose(kind, name).await?;
 
     // This deletes every placement, and the controllers are there to see it.
     let placements = "clusterresourceplacements.placement.kubernetes-fleet.io";
-    assert_mentions(refusal(world.hub.delete("CustomResourceDefinition", placements).await), "the fleet needs this");
-world.delete_on_purpose("CustomResourceDefinition", placements).await?;
+    assert_mentions(
+        refusal(world.hub.delete("CustomResourceDefinition", placements).await),
+        "the fleet needs this",
+    );
+    world.delete_on_purpose("CustomResourceDefinition", placements).await?;
     world.hub.wait_until_gone("CustomResourceDefinition", placements).await?;
     assert!(world.on(0).list("AppliedManifestWork").await?.is_empty());
     assert_eq!(world.app_state(0, "shop").await?, before);

@@ -8,6 +8,8 @@ image:
   repository: ""
 # The hub's resources whose status a placement may mirror, as RESOURCE.GROUP.
 mirrorStatusOf: ["*.apps","*.batch","*.autoscaling","*.policy","ingresses.networking.k8s.io","services","persistentvolumeclaims"]
+# A change that would remove something from more clusters than this waits for an approval.
+removalGuardClusters: 10
 resources:
   # As in a container.
   limits: {}

@@ -2,8 +2,8 @@ use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::api::placement::{
-    ApplyStrategy, BindingSpec, BindingState, BindingStatus, CHOSEN_AGAIN_ANNOTATION, ClusterScore, OverrideSet,
-    ReportBackDestination, Stage,
+    ApplyStrategy, BindingSpec, BindingState, BindingStatus, CHOSEN_AGAIN_ANNOTATION, ClusterScore,
+    OverrideSet, ReportBackDestination, Stage,
 };
 use crate::conditions::{self, Condition, Truth};
 use crate::{Key, Object, Record, Refusal};
@@ -81,7 +81,7 @@ impl Binding {
             report_back_to: spec.report_back_to,
             score: spec.cluster_decision.cluster_score.unwrap_or_default(),
             progress: Progress::of(&status.report.conditions, generation),
-is_chosen_again: false,
+            is_chosen_again: false,
         }
     }
 
@@ -103,7 +103,7 @@ is_chosen_again: false,
             report_back_to: None,
             score: ClusterScore::default(),
             progress: Progress::Unreported,
-is_chosen_again: false,
+            is_chosen_again: false,
         }
     }
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use hub_core::conditions::counted;
 use hub_core::api::crds;
 use hub_core::api::placement::ObjectRef;
+use hub_core::conditions::counted;
 use hub_core::installation::VERSION_ANNOTATION;
 use hub_core::{Discovery, Key, VERSION};
 use k8s_openapi::api::core::v1::ServiceAccount;

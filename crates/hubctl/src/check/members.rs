@@ -1,7 +1,7 @@
 //! The members' health, agents and certificates.
 
-use hub_core::conditions::counted;
 use hub_core::api::cluster::ManagedCluster;
+use hub_core::conditions::counted;
 use hub_core::records::{Cluster, ClusterState, Vitals};
 use hub_core::{Record, Scope, Timestamp, VERSION};
 

@@ -3,9 +3,9 @@
 use anyhow::Context;
 use clap::Args;
 use csr::request;
-use hub_core::conditions::counted;
 use hub_core::api::cluster::DENIED_ANNOTATION;
 use hub_core::conditions::Stamp;
+use hub_core::conditions::counted;
 use hub_core::records::Cluster;
 use hub_core::{Collection, Object, Record, Timestamp};
 use serde_json::json;

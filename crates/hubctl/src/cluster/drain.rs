@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use hub_core::conditions::counted;
 use hub_core::api::cluster::CORDON_TAINT;
 use hub_core::api::placement::{
     ClusterResourceBinding, ClusterResourcePlacement, ClusterResourcePlacementEviction, EvictionSpec,
     EvictionStatus, PlacementType,
 };
 use hub_core::conditions::Condition;
+use hub_core::conditions::counted;
 use hub_core::records::{Binding, Placement};
 use hub_core::{Cached, Key, Record, Scope, parse_duration};
 use serde::de::IgnoredAny;

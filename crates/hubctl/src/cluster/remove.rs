@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use clap::Args;
-use hub_core::conditions::counted;
 use hub_core::api::cluster::{DELETING, FORCE_REMOVAL_ANNOTATION};
 use hub_core::api::placement::PARENT_LABEL;
 use hub_core::api::work::ManifestWork;
+use hub_core::conditions::counted;
 use hub_core::records::Cluster;
 use hub_core::{Collection, Object, Record, Scope, conditions, parse_duration};
 use serde_json::json;

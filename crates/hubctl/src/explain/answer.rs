@@ -2,7 +2,8 @@
 
 use hub_core::api::cluster;
 use hub_core::api::placement::{
-    BindingStatus, ClusterPhase, Hold, PlacementStatus, PlacementType, REMOVAL_HELD, RunSpec, RunStatus, Stage, StageStatus, StrategyType,
+    BindingStatus, ClusterPhase, Hold, PlacementStatus, PlacementType, REMOVAL_HELD, RunSpec, RunStatus,
+    Stage, StageStatus, StrategyType,
 };
 use hub_core::conditions::{self, Condition, Stamp, Truth, counted};
 use hub_core::records::{Binding, Cluster, Placement, Progress, Revision};
@@ -59,11 +60,17 @@ impl Answer {
 pub fn answer(facts: &Facts) -> Result<Answer, Refusal> {
     let Facts { name, situation, .. } = *facts;
     let Some(cluster) = &facts.cluster else {
-        return Ok(Answer::new("NotInFleet", "there is no such cluster, or it is leaving", "`hubctl get clusters` lists them"));
+        return Ok(Answer::new(
+            "NotInFleet",
+            "there is no such cluster, or it is leaving",
+            "`hubctl get clusters` lists them",
+        ));
     };
     let stored = situation.bindings.get(name);
     let answer = match stored {
-        Some((binding, object)) if facts.is_deleting || object.is_deleting() || !binding.is_chosen() => leaving(facts)?,
+        Some((binding, object)) if facts.is_deleting || object.is_deleting() || !binding.is_chosen() => {
+            leaving(facts)?
+        }
         Some((binding, object)) => chosen(facts, binding, object)?,
         None if facts.is_deleting => Answer::new("NotChosen", "the placement is being deleted", ""),
         None => refused(facts).map_or_else(|| not_chosen(facts), Ok)?,
@@ -71,7 +78,8 @@ pub fn answer(facts: &Facts) -> Result<Answer, Refusal> {
     // What an offline cluster last said may no longer be true.
     Ok(match cluster.why_offline() {
         Some(why) if stored.is_some() || answer.cause.ends_with(why) => {
-            let last = stored.map(|_| format!("it gets nothing new and loses nothing. Last known: {}", answer.cause));
+            let last = stored
+                .map(|_| format!("it gets nothing new and loses nothing. Last known: {}", answer.cause));
             Answer::new("Offline", why, format!("see `hubctl describe {name}`, and its agent's log"))
                 .since(conditions::find(&cluster.conditions, cluster::AVAILABLE))
                 .with(last)
@@ -82,13 +90,18 @@ pub fn answer(facts: &Facts) -> Result<Answer, Refusal> {
 
 fn refused(facts: &Facts) -> Option<Answer> {
     let scheduled = conditions::find(&facts.status.conditions, &Stage::Scheduled.placement_type(facts.key))?;
-    (scheduled.status == Truth::False && !["SchedulingPolicyUnfulfilled", "Deleting"].contains(&scheduled.reason.as_str()))
-        .then(|| Answer::new("Refused", &scheduled.message, "mend the placement; its clusters keep what they have").since(Some(scheduled)))
+    (scheduled.status == Truth::False
+        && !["SchedulingPolicyUnfulfilled", "Deleting"].contains(&scheduled.reason.as_str()))
+    .then(|| {
+        Answer::new("Refused", &scheduled.message, "mend the placement; its clusters keep what they have")
+            .since(Some(scheduled))
+    })
 }
 
 fn held(facts: &Facts, hold: &Hold) -> Answer {
     let advice = format!("undo the edit, or run `hubctl approve removal {}`", arguments(facts.key));
-    Answer::new("Held", format!("the removal guard holds a change: {}", hold.losses), advice).since(conditions::find(&facts.status.conditions, REMOVAL_HELD))
+    Answer::new("Held", format!("the removal guard holds a change: {}", hold.losses), advice)
+        .since(conditions::find(&facts.status.conditions, REMOVAL_HELD))
 }
 
 fn not_chosen(facts: &Facts) -> Result<Answer, Refusal> {
@@ -97,17 +110,40 @@ fn not_chosen(facts: &Facts) -> Result<Answer, Refusal> {
     Ok(match plan.rejected.iter().find(|decision| decision.cluster_name == facts.name) {
         Some(decision) => match decision.cluster_score {
             Some(score) => {
-                let weakest = plan.chosen.iter().min_by_key(|(_, choice)| choice.score).map(|(name, choice)| (*name, choice.score));
+                let weakest = plan
+                    .chosen
+                    .iter()
+                    .min_by_key(|(_, choice)| choice.score)
+                    .map(|(name, choice)| (*name, choice.score));
                 let scores = [(facts.name, score)].into_iter().chain(weakest);
-                Answer::new("NotChosen", &decision.reason, "raise numberOfClusters; a choice stands until the policy is edited")
-                    .with(scores.map(|(name, score)| format!("{name} scores {} for spread and {} for affinity", score.priority_score, score.affinity_score)))
+                Answer::new(
+                    "NotChosen",
+                    &decision.reason,
+                    "raise numberOfClusters; a choice stands until the policy is edited",
+                )
+                .with(scores.map(|(name, score)| {
+                    format!(
+                        "{name} scores {} for spread and {} for affinity",
+                        score.priority_score, score.affinity_score
+                    )
+                }))
             }
-            None => Answer::new("NotChosen", &decision.reason, "change the cluster's labels or taints, or the placement's policy"),
+            None => Answer::new(
+                "NotChosen",
+                &decision.reason,
+                "change the cluster's labels or taints, or the placement's policy",
+            ),
         },
-        None if policy.placement_type == PlacementType::PickFixed && !plan.chosen.contains_key(facts.name) => {
+        None if policy.placement_type == PlacementType::PickFixed
+            && !plan.chosen.contains_key(facts.name) =>
+        {
             Answer::new("NotChosen", "it is not in clusterNames", "add it there")
         }
-        None => Answer::new("Pending", "it meets the policy, and hub-scheduler has not chosen it yet", "if that lasts, run `hubctl check`"),
+        None => Answer::new(
+            "Pending",
+            "it meets the policy, and hub-scheduler has not chosen it yet",
+            "if that lasts, run `hubctl check`",
+        ),
     })
 }
 
@@ -120,65 +156,109 @@ fn leaving(facts: &Facts) -> Result<Answer, Refusal> {
     }
     let why = not_chosen(facts)?;
     Ok(match why.state {
-        "Pending" => Answer::new("Leaving", "its binding is being removed, and it will then be chosen again", ""),
+        "Pending" => {
+            Answer::new("Leaving", "its binding is being removed, and it will then be chosen again", "")
+        }
         _ => Answer { state: "Leaving", cause: format!("it is no longer chosen: {}", why.cause), ..why },
     })
 }
 
 fn chosen(facts: &Facts, binding: &Binding, object: &Object) -> Result<Answer, Refusal> {
     let (report, status) = (object.spec_and_status::<IgnoredAny, BindingStatus>()?.1.report, facts.status);
-    let revision = Revision::parse(&binding.resource_snapshot).map(|revision| revision.index.to_string()).unwrap_or_default();
+    let revision = Revision::parse(&binding.resource_snapshot)
+        .map(|revision| revision.index.to_string())
+        .unwrap_or_default();
     let entry = status.placement_statuses.iter().find(|entry| entry.cluster_name == facts.name);
-    let unreleased = entry.and_then(|entry| conditions::find(&entry.report.conditions, Stage::RolloutStarted.name())).filter(|it| !it.is_true());
+    let unreleased = entry
+        .and_then(|entry| conditions::find(&entry.report.conditions, Stage::RolloutStarted.name()))
+        .filter(|it| !it.is_true());
     let is_behind = match facts.placement.spec.strategy.type_ {
         StrategyType::External => !binding.is_delivered() || stage_of(facts).is_some(),
-        StrategyType::RollingUpdate => revision != status.observed_resource_index || !binding.is_delivered() || unreleased.is_some(),
+        StrategyType::RollingUpdate => {
+            revision != status.observed_resource_index || !binding.is_delivered() || unreleased.is_some()
+        }
     };
     let stages = Stage::chain(binding.apply_strategy.only_compares()).iter();
-    let current = stages.filter_map(|stage| Some((*stage, conditions::current(&report.conditions, stage.name(), object.generation())?)));
-    let furthest = current.clone().find(|(_, condition)| !condition.is_true()).or(current.clone().next_back());
-    let overrides = (!binding.overrides.is_empty()).then(|| format!("with {}", counted("override", binding.overrides.keys())));
+    let current = stages.filter_map(|stage| {
+        Some((*stage, conditions::current(&report.conditions, stage.name(), object.generation())?))
+    });
+    let furthest =
+        current.clone().find(|(_, condition)| !condition.is_true()).or(current.clone().next_back());
+    let overrides = (!binding.overrides.is_empty())
+        .then(|| format!("with {}", counted("override", binding.overrides.keys())));
     if is_behind {
-        let has = binding.is_delivered().then(|| format!("it has revision {revision}: {}", furthest.map_or("no report yet", |(_, it)| &it.message)));
+        let has = binding.is_delivered().then(|| {
+            format!("it has revision {revision}: {}", furthest.map_or("no report yet", |(_, it)| &it.message))
+        });
         return Ok(refused(facts).unwrap_or_else(|| waiting(facts, unreleased)).with(has));
     }
     let Some((stage, condition)) = furthest else {
-        return Ok(Answer::new("Pending", format!("revision {revision} is released to it, and there is no report yet"), "if that lasts, run `hubctl check`"));
+        return Ok(Answer::new(
+            "Pending",
+            format!("revision {revision} is released to it, and there is no report yet"),
+            "if that lasts, run `hubctl check`",
+        ));
     };
     let (state, advice) = match (binding.progress, stage, facts.hold.as_ref().filter(|hold| hold.drops > 0)) {
         (Progress::Failed, Stage::WorkSynchronized, Some(hold)) => return Ok(held(facts, hold)),
-        (Progress::Failed, Stage::Overridden, _) => ("Failed", "mend the override; the cluster keeps what it has"),
+        (Progress::Failed, Stage::Overridden, _) => {
+            ("Failed", "mend the override; the cluster keeps what it has")
+        }
         (Progress::Failed, ..) => ("Failed", "mend the object on the hub, or what the member objects to"),
-        (Progress::Pending | Progress::Unreported, ..) => ("NotReady", "look at these objects on the member, or run `hubctl rollout undo`"),
+        (Progress::Pending | Progress::Unreported, ..) => {
+            ("NotReady", "look at these objects on the member, or run `hubctl rollout undo`")
+        }
         _ => ("Ready", ""),
     };
-    let objects = report.failed_placements.iter().take(OBJECTS_SHOWN).map(|it| format!("{}: {}", it.object, it.condition.message));
+    let objects = report
+        .failed_placements
+        .iter()
+        .take(OBJECTS_SHOWN)
+        .map(|it| format!("{}: {}", it.object, it.condition.message));
     let unseen = status.counts.filter(|counts| entry.is_none() && counts.updated < counts.clusters);
     Ok(Answer::new(state, format!("revision {revision}: {}", condition.message), advice)
         .since(Some(condition))
         .with(objects.chain(overrides))
-        .with(unseen.map(|_| "a rollout is under way, and a change of overrides may not have reached it".to_owned()))
+        .with(
+            unseen.map(|_| {
+                "a rollout is under way, and a change of overrides may not have reached it".to_owned()
+            }),
+        )
         .with(refused(facts).map(|refusal| format!("nothing newer comes, because {}", refusal.cause))))
 }
 
 fn waiting(facts: &Facts, unreleased: Option<&Condition>) -> Answer {
     let (placement, arguments) = (facts.placement, arguments(facts.key));
     if placement.spec.strategy.type_ == StrategyType::External {
-        return stage_of(facts).unwrap_or_else(|| Answer::new("Waiting", "no staged run has it in a stage", "create a run"));
+        return stage_of(facts)
+            .unwrap_or_else(|| Answer::new("Waiting", "no staged run has it in a stage", "create a run"));
     }
     if placement.is_paused {
-        return Answer::new("Waiting", "the rollout is stopped", format!("run `hubctl rollout resume {arguments}`")).since(unreleased);
+        return Answer::new(
+            "Waiting",
+            "the rollout is stopped",
+            format!("run `hubctl rollout resume {arguments}`"),
+        )
+        .since(unreleased);
     }
     if let Some(hold) = &facts.hold {
         return held(facts, hold);
     }
     let is_online = |name: &str| facts.members.get(name).is_some_and(|member| member.why_offline.is_none());
-    let unready = facts.situation.staying().filter(|(name, binding)| is_online(name) && binding.is_delivered() && !binding.progress.is_done());
+    let unready = facts
+        .situation
+        .staying()
+        .filter(|(name, binding)| is_online(name) && binding.is_delivered() && !binding.progress.is_done());
     let unready: Vec<_> = unready.map(|(name, _)| name).collect();
-    let advice = unready.first().map(|first| format!("run `hubctl explain {arguments} {first}`")).unwrap_or_default();
-    Answer::new("Waiting", unreleased.map_or("waiting for maxUnavailable or maxSurge to allow it", |it| &it.message), advice)
-        .since(unreleased)
-        .with((!unready.is_empty()).then(|| format!("the budget is spent on {}", counted("cluster", &unready))))
+    let advice =
+        unready.first().map(|first| format!("run `hubctl explain {arguments} {first}`")).unwrap_or_default();
+    Answer::new(
+        "Waiting",
+        unreleased.map_or("waiting for maxUnavailable or maxSurge to allow it", |it| &it.message),
+        advice,
+    )
+    .since(unreleased)
+    .with((!unready.is_empty()).then(|| format!("the budget is spent on {}", counted("cluster", &unready))))
 }
 
 /// If the newest run has not come to the cluster.
@@ -190,7 +270,10 @@ fn stage_of(facts: &Facts) -> Option<Answer> {
     let stage = status.stages_status.iter().find(waits_in)?;
     let (standing, last) = (status.standing(spec.state), status.conditions.last());
     let advice = match standing {
-        "Waiting" => format!("if it waits for an approval, run `hubctl approve {}`", arguments(&facts.key.sibling(run))),
+        "Waiting" => format!(
+            "if it waits for an approval, run `hubctl approve {}`",
+            arguments(&facts.key.sibling(run))
+        ),
         "Planned" | "Stopped" => "set the run's state to Run".to_owned(),
         "Failed" => "create a new run".to_owned(),
         _ => String::new(),
@@ -201,5 +284,7 @@ fn stage_of(facts: &Facts) -> Option<Answer> {
 
 /// How a command names it.
 fn arguments(key: &Key) -> String {
-    key.namespace.as_ref().map_or_else(|| key.name.to_string(), |namespace| format!("-n {namespace} {}", key.name))
+    key.namespace
+        .as_ref()
+        .map_or_else(|| key.name.to_string(), |namespace| format!("-n {namespace} {}", key.name))
 }

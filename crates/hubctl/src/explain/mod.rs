@@ -28,8 +28,10 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
     let object = flags.named.find(hub).await?.1;
     let (key, client) = (object.key(), &hub.client);
     let (clusters, runs) = (client.of::<ManagedCluster>(), client.twins::<ClusterStagedUpdateRun>());
-    let (everywhere, beside) = (Scope::default(), Scope { namespace: object.metadata.namespace.clone(), ..Scope::default() });
-    let (situation, clusters, runs) = tokio::join!(Situation::read(client, &key), clusters.list(&everywhere), runs.list(&beside));
+    let (everywhere, beside) =
+        (Scope::default(), Scope { namespace: object.metadata.namespace.clone(), ..Scope::default() });
+    let (situation, clusters, runs) =
+        tokio::join!(Situation::read(client, &key), clusters.list(&everywhere), runs.list(&beside));
     let (situation, clusters, mut runs) = (situation?, clusters?, runs?);
     runs.sort_by_key(|run| run.metadata.creation_timestamp.clone());
     let run = runs.iter().rev().find_map(|run| {
@@ -50,10 +52,21 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
         run,
     })?;
     output::show(flags.output, &json!(answer), || {
-        let since = answer.since.as_ref().and_then(|since| since.time()).map(|since| format!("Since: {} ago", output::since(since)));
-        let lines = [format!("{key} on {}: {}", flags.cluster, answer.state), format!("Why:   {}", answer.cause)];
+        let since = answer
+            .since
+            .as_ref()
+            .and_then(|since| since.time())
+            .map(|since| format!("Since: {} ago", output::since(since)));
+        let lines =
+            [format!("{key} on {}: {}", flags.cluster, answer.state), format!("Why:   {}", answer.cause)];
         let details = answer.details.iter().map(|detail| format!("       {detail}"));
         let advice = (!answer.advice.is_empty()).then(|| format!("Next:  {}", answer.advice));
-        lines.into_iter().chain(details).chain(since).chain(advice).map(|line| printable(&line) + "\n").collect()
+        lines
+            .into_iter()
+            .chain(details)
+            .chain(since)
+            .chain(advice)
+            .map(|line| printable(&line) + "\n")
+            .collect()
     })
 }

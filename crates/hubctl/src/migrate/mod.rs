@@ -9,10 +9,10 @@ use clap::Args;
 use hub_core::api::placement::ClusterResourcePlacement;
 use hub_core::{Catalog, Discovery, Object, Scope};
 use legacy_placement::translate::{MIGRATED, SOURCE_ANNOTATION};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::files::{self, Found};
 use crate::Hub;
+use crate::files::{self, Found};
 use crate::output::{self, printable};
 
 #[derive(Args)]

@@ -38,17 +38,30 @@ fn files_in(path: &PathBuf) -> std::io::Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.clone()]);
     }
-    let mut files = std::fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
-    files.retain(|file| file.extension().is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending == *known)));
+    let mut files =
+        std::fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    files.retain(|file| {
+        file.extension().is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|known| ending == *known))
+    });
     files.sort();
     Ok(files)
 }
 
-async fn edit(hub: &Hub, catalog: &Catalog, flags: &Flags, mut manifest: Value) -> anyhow::Result<(ApiResource, Key, Option<Object>)> {
+async fn edit(
+    hub: &Hub,
+    catalog: &Catalog,
+    flags: &Flags,
+    mut manifest: Value,
+) -> anyhow::Result<(ApiResource, Key, Option<Object>)> {
     let named = ObjectRef::of(&manifest);
     ensure!(!named.name.is_empty(), "the {} has no name", named.kind);
     let served = catalog.find(&named.group, &named.version, &named.kind);
-    let served = served.with_context(|| format!("the hub does not serve {} at {}; a new CRD has to be applied first", named.kind, manifest["apiVersion"]))?;
+    let served = served.with_context(|| {
+        format!(
+            "the hub does not serve {} at {}; a new CRD has to be applied first",
+            named.kind, manifest["apiVersion"]
+        )
+    })?;
     let namespace = match named.namespace.as_str() {
         _ if !served.namespaced => "",
         "" => hub.chosen_namespace.as_deref().unwrap_or(&hub.config.default_namespace),
@@ -87,7 +100,8 @@ fn take_out(stored: &mut Value, earlier: &Value, manifest: &Value) {
                 let Some(field) = fields.get_mut(name) else { continue };
                 take_out(field, earlier, &manifest[name]);
                 // Others' labels and annotations outlast ours.
-                let is_shared = field.as_object().is_some_and(|rest| !rest.is_empty()) && ["labels", "annotations"].contains(&name.as_str());
+                let is_shared = field.as_object().is_some_and(|rest| !rest.is_empty())
+                    && ["labels", "annotations"].contains(&name.as_str());
                 if manifest[name].is_null() && !is_shared {
                     fields.remove(name);
                 }
@@ -96,7 +110,9 @@ fn take_out(stored: &mut Value, earlier: &Value, manifest: &Value) {
         (Value::Array(items), Value::Array(earlier)) => {
             let wanted = manifest.as_array().map_or(&[][..], Vec::as_slice);
             items.retain_mut(|item| {
-                let key = ["mountPath", "containerPort", "port", "name"].into_iter().find(|key| item.get(key).is_some());
+                let key = ["mountPath", "containerPort", "port", "name"]
+                    .into_iter()
+                    .find(|key| item.get(key).is_some());
                 let is_it = |other: &&Value| key.map_or(*other == item, |key| other[key] == item[key]);
                 match (earlier.iter().find(is_it), wanted.iter().find(is_it)) {
                     (Some(earlier), Some(wanted)) => take_out(item, earlier, wanted),

@@ -60,12 +60,19 @@ struct Pair<'a> {
 impl Side<'_> {
     fn chosen(&self, situation: &Situation) -> Result<BTreeSet<String>, Refusal> {
         let Some(placement) = &self.placement else { return Ok(BTreeSet::new()) };
-        Ok(situation.schedule(&placement.spec.policy, self.members)?.chosen.keys().map(ToString::to_string).collect())
+        Ok(situation
+            .schedule(&placement.spec.policy, self.members)?
+            .chosen
+            .keys()
+            .map(ToString::to_string)
+            .collect())
     }
 
     /// The manifest as the cluster gets it.
     fn render(&self, cluster: &str, opened: Option<&Opened>) -> Result<Option<Value>, Refusal> {
-        let (Some((object, manifest)), Some(member)) = (opened, self.members.get(cluster)) else { return Ok(None) };
+        let (Some((object, manifest)), Some(member)) = (opened, self.members.get(cluster)) else {
+            return Ok(None);
+        };
         let overrides = self.overrides.iter().map(|(key, content)| (key, content)).collect();
         Ok(match (Patcher { cluster, labels: &member.labels, overrides }).patch(object, manifest)? {
             Patched::Untouched => Some(manifest.clone()),
@@ -84,17 +91,24 @@ fn pairs<'a>(sides: [&'a Side; 2]) -> Vec<Pair<'a>> {
                 pairs.push(Pair { object, manifests: [None; 2], is_overridden: false });
             }
             pairs[position].manifests[number] = Some(opened);
-            pairs[position].is_overridden |= side.overrides.iter().any(|(_, content)| content.selects(object));
+            pairs[position].is_overridden |=
+                side.overrides.iter().any(|(_, content)| content.selects(object));
         }
     }
     pairs
 }
 
 /// A cluster's diff, and whether it loses objects that matter. `has` says on which sides it is chosen.
-fn compare(cluster: &str, has: [bool; 2], sides: [&Side; 2], pairs: &[Pair]) -> Result<(String, bool), Refusal> {
+fn compare(
+    cluster: &str,
+    has: [bool; 2],
+    sides: [&Side; 2],
+    pairs: &[Pair],
+) -> Result<(String, bool), Refusal> {
     let (mut text, mut objects) = (String::new(), [HashSet::new(), HashSet::new()]);
     for pair in pairs {
-        let [old, new] = [0, 1].map(|side| sides[side].render(cluster, pair.manifests[side].filter(|_| has[side])));
+        let [old, new] =
+            [0, 1].map(|side| sides[side].render(cluster, pair.manifests[side].filter(|_| has[side])));
         let (old, new) = match (old, new) {
             (Err(old), Err(new)) if old == new => continue,
             (_, Err(new)) => return Err(Refusal::new(new.reason, format!("on {cluster}, {new}"))),
@@ -111,7 +125,14 @@ fn compare(cluster: &str, has: [bool; 2], sides: [&Side; 2], pairs: &[Pair]) -> 
 }
 
 /// None if nothing changes.
-pub fn forecast(key: &Key, sides: [&Side; 2], situation: &Situation, ledger: &Ledger, limit: usize, now: Timestamp) -> Result<Option<Forecast>, Refusal> {
+pub fn forecast(
+    key: &Key,
+    sides: [&Side; 2],
+    situation: &Situation,
+    ledger: &Ledger,
+    limit: usize,
+    now: Timestamp,
+) -> Result<Option<Forecast>, Refusal> {
     let [before, after] = sides;
     let (action, placement) = match (&before.placement, &after.placement) {
         (None, None) => return Ok(None),
@@ -123,7 +144,8 @@ pub fn forecast(key: &Key, sides: [&Side; 2], situation: &Situation, ledger: &Le
     let mut forecast = Forecast { name: key.name.to_string(), namespace, action, ..Forecast::default() };
     let (pairs, chosen) = (pairs(sides), [before.chosen(situation)?, after.chosen(situation)?]);
     let strategy = &placement.spec.strategy;
-    let abandons = action == "delete" && strategy.delete_strategy.propagation_policy == DeletePropagation::Abandon;
+    let abandons =
+        action == "delete" && strategy.delete_strategy.propagation_policy == DeletePropagation::Abandon;
     let deletes = !abandons && !strategy.applying().only_compares();
 
     // Without overrides, all clusters that are chosen alike have the same diff.
@@ -162,10 +184,24 @@ pub fn forecast(key: &Key, sides: [&Side; 2], situation: &Situation, ledger: &Le
     }
     forecast.diffs = groups.into_iter().map(|(diff, clusters)| Group { clusters, diff }).collect();
 
-    let clusters = &situation.staying().filter(|(_, binding)| binding.is_delivered()).map(|(name, _)| name).collect();
-    let facts = guard::Facts { removals: &removals, is_removal_due: true, drops: &drops, clusters, approval: None, limit, now };
+    let clusters =
+        &situation.staying().filter(|(_, binding)| binding.is_delivered()).map(|(name, _)| name).collect();
+    let facts = guard::Facts {
+        removals: &removals,
+        is_removal_due: true,
+        drops: &drops,
+        clusters,
+        approval: None,
+        limit,
+        now,
+    };
     let verdict = guard::judge(ledger, facts);
-    forecast.held = verdict.held_removals.iter().chain(&verdict.held_drops).map(|threat| threat.cluster.clone()).collect();
+    forecast.held = verdict
+        .held_removals
+        .iter()
+        .chain(&verdict.held_drops)
+        .map(|threat| threat.cluster.clone())
+        .collect();
     if action == "delete" {
         forecast.order.extend(Some(forecast.removed.clone()).filter(|all| !all.is_empty()));
     } else {
@@ -177,18 +213,40 @@ pub fn forecast(key: &Key, sides: [&Side; 2], situation: &Situation, ledger: &Le
 
 fn notes(placement: &Placement, forecast: &Forecast, members: &Members, losing: usize) -> Vec<String> {
     let moving = || forecast.added.iter().chain(&forecast.removed).chain(&forecast.changed);
-    let offline: Vec<_> = moving().filter(|name| members.get(*name).is_some_and(|member| member.why_offline.is_some())).collect();
-    let (is_staged, stays) = (placement.spec.strategy.type_ == StrategyType::External, forecast.action != "delete");
+    let offline: Vec<_> = moving()
+        .filter(|name| members.get(*name).is_some_and(|member| member.why_offline.is_some()))
+        .collect();
+    let (is_staged, stays) =
+        (placement.spec.strategy.type_ == StrategyType::External, forecast.action != "delete");
     let ordered: BTreeSet<_> = forecast.order.iter().flatten().chain(offline.iter().copied()).collect();
     let stalled: Vec<_> = moving().filter(|name| !ordered.contains(name)).collect();
     let notes = [
-        (losing < forecast.removed.len(), format!("nothing is deleted on {} of the clusters that it leaves", forecast.removed.len() - losing)),
-        (!offline.is_empty(), format!("offline, and changed only once they are back: {}", counted("cluster", &offline))),
+        (
+            losing < forecast.removed.len(),
+            format!(
+                "nothing is deleted on {} of the clusters that it leaves",
+                forecast.removed.len() - losing
+            ),
+        ),
+        (
+            !offline.is_empty(),
+            format!("offline, and changed only once they are back: {}", counted("cluster", &offline)),
+        ),
         (is_staged && stays, "nothing moves until a staged run, whose stages give the order".to_owned()),
         (placement.is_paused && stays, "nothing moves until `hubctl rollout resume`".to_owned()),
-        (!stalled.is_empty() && !is_staged && !placement.is_paused, format!("maxUnavailable and maxSurge leave no room for {}", counted("cluster", &stalled))),
-        (placement.rollback.is_some(), "it is rolled back, so its clusters now have an earlier revision than the diff starts from".to_owned()),
-        (placement.spec.strategy.applying().only_compares(), "it only compares, and changes nothing on a member".to_owned()),
+        (
+            !stalled.is_empty() && !is_staged && !placement.is_paused,
+            format!("maxUnavailable and maxSurge leave no room for {}", counted("cluster", &stalled)),
+        ),
+        (
+            placement.rollback.is_some(),
+            "it is rolled back, so its clusters now have an earlier revision than the diff starts from"
+                .to_owned(),
+        ),
+        (
+            placement.spec.strategy.applying().only_compares(),
+            "it only compares, and changes nothing on a member".to_owned(),
+        ),
     ];
     notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note).collect()
 }

@@ -81,7 +81,12 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
     let state = |edits| {
         let edited = |kind: &Collection, stored| edited(kind, stored, edits, &namespaces);
         let members = situation::members(edited(&clusters, &stored.2).values())?;
-        anyhow::Ok(State { edits, placements: edited(&placements, &stored.0), overrides: edited(&overrides, &stored.1), members })
+        anyhow::Ok(State {
+            edits,
+            placements: edited(&placements, &stored.0),
+            overrides: edited(&overrides, &stored.1),
+            members,
+        })
     };
     let limit = match flags.removal_guard_clusters {
         Some(limit) => limit,
@@ -91,8 +96,10 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
     let planner = Planner { hub, preview, before: state(&none)?, after: state(&edits)?, limit };
 
     let keys: BTreeSet<_> = planner.before.placements.keys().chain(planner.after.placements.keys()).collect();
-    let forecast = async |key: &Key| planner.forecast(key).await.with_context(|| format!("the placement {key}"));
-    let forecasts: Vec<_> = stream::iter(keys).map(forecast).buffered(PLACEMENTS_AT_ONCE).try_collect().await?;
+    let forecast =
+        async |key: &Key| planner.forecast(key).await.with_context(|| format!("the placement {key}"));
+    let forecasts: Vec<_> =
+        stream::iter(keys).map(forecast).buffered(PLACEMENTS_AT_ONCE).try_collect().await?;
     let forecasts: Vec<_> = forecasts.into_iter().flatten().collect();
     report::print(flags.output, &forecasts)?;
     if forecasts.is_empty() { Ok(()) } else { Err(Changes.into()) }
@@ -110,7 +117,8 @@ impl Planner<'_> {
     /// None if nothing changes for it.
     async fn forecast(&self, key: &Key) -> anyhow::Result<Option<Forecast>> {
         let (mut before, mut after) = (self.before.side(key)?, self.after.side(key)?);
-        let is_same = (&before.placement, &before.overrides, before.members) == (&after.placement, &after.overrides, after.members);
+        let is_same = (&before.placement, &before.overrides, before.members)
+            == (&after.placement, &after.overrides, after.members);
         if let Some(placement) = after.placement.as_ref().filter(|_| is_same)
             && !self.preview.is_touched(key, &placement.spec, self.after.edits).await?
         {
@@ -123,14 +131,21 @@ impl Planner<'_> {
         );
         let mut notes = match (old, new) {
             // It is stuck now, and the files are not why.
-            (Err(old), Err(new)) if old.refusal().is_some() && old.refusal() == new.refusal() && before.placement == after.placement => {
+            (Err(old), Err(new))
+                if old.refusal().is_some()
+                    && old.refusal() == new.refusal()
+                    && before.placement == after.placement =>
+            {
                 return Ok(None);
             }
-            (Err(old), Ok(_)) if old.refusal().is_some() => vec![format!("it is refused now, so every object shows as new: {old}")],
+            (Err(old), Ok(_)) if old.refusal().is_some() => {
+                vec![format!("it is refused now, so every object shows as new: {old}")]
+            }
             (old, new) => old.and(new)?,
         };
         let ledger = self.before.placements.get(key).map(Ledger::of).unwrap_or_default();
-        let mut forecast = forecast::forecast(key, [&before, &after], &situation?, &ledger, self.limit, Timestamp::now())?;
+        let mut forecast =
+            forecast::forecast(key, [&before, &after], &situation?, &ledger, self.limit, Timestamp::now())?;
         forecast.iter_mut().for_each(|forecast| forecast.notes.append(&mut notes));
         Ok(forecast)
     }
@@ -150,7 +165,11 @@ impl State<'_> {
         for (key, object) in &self.overrides {
             match Override::read(object) {
                 Ok(content) if content.is_for(placement) => overrides.push((key.clone(), content)),
-                Err(refusal) if key.namespace.is_none() || placement.namespace.is_none() || key.namespace == placement.namespace => {
+                Err(refusal)
+                    if key.namespace.is_none()
+                        || placement.namespace.is_none()
+                        || key.namespace == placement.namespace =>
+                {
                     return Err(refusal.into());
                 }
                 _ => {}
@@ -172,7 +191,12 @@ async fn list(kind: &Collection) -> hub_core::Result<Vec<Object>> {
 }
 
 /// The objects that are not going, after the edits. A namespace takes its content with it.
-fn edited(kind: &Collection, stored: &[Object], edits: &Edits, namespaces: &Collection) -> BTreeMap<Key, Object> {
+fn edited(
+    kind: &Collection,
+    stored: &[Object],
+    edits: &Edits,
+    namespaces: &Collection,
+) -> BTreeMap<Key, Object> {
     let mut objects: BTreeMap<_, _> = stored.iter().map(|object| (object.key(), object.clone())).collect();
     for side in kind.sides() {
         for (key, object) in edits.of(side.kind()) {
@@ -180,14 +204,26 @@ fn edited(kind: &Collection, stored: &[Object], edits: &Edits, namespaces: &Coll
             objects.extend(object.map(|object| (key.clone(), object.clone())));
         }
     }
-    let gone: Vec<_> = edits.of(namespaces.kind()).filter(|(_, object)| object.is_none()).map(|(key, _)| &key.name).collect();
-    objects.retain(|key, object| !object.is_deleting() && key.namespace.as_ref().is_none_or(|namespace| !gone.contains(&namespace)));
+    let gone: Vec<_> = edits
+        .of(namespaces.kind())
+        .filter(|(_, object)| object.is_none())
+        .map(|(key, _)| &key.name)
+        .collect();
+    objects.retain(|key, object| {
+        !object.is_deleting() && key.namespace.as_ref().is_none_or(|namespace| !gone.contains(&namespace))
+    });
     objects
 }
 
 async fn installed_limit(hub: &Hub) -> Option<usize> {
-    let deployment = hub.client.of::<Deployment>().get(&Key::within(&hub.namespace, workgen::PROGRAM.name)).await.ok()??;
+    let deployment = hub
+        .client
+        .of::<Deployment>()
+        .get(&Key::within(&hub.namespace, workgen::PROGRAM.name))
+        .await
+        .ok()??;
     let deployment: Value = deployment.parse().ok()?;
-    let mut arguments = deployment["spec"]["template"]["spec"]["containers"][0]["args"].as_array()?.iter().rev();
+    let mut arguments =
+        deployment["spec"]["template"]["spec"]["containers"][0]["args"].as_array()?.iter().rev();
     arguments.find_map(|argument| argument.as_str()?.strip_prefix("--removal-guard-clusters=")?.parse().ok())
 }

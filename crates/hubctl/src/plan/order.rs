@@ -14,7 +14,14 @@ const POLICY: &str = "planned";
 const OLD: &str = "planned-0-snapshot";
 const NEW: &str = "planned-1-snapshot";
 
-pub fn waves(placement: &Placement, forecast: &Forecast, chosen: &BTreeSet<String>, members: &Members, situation: &Situation, now: Timestamp) -> Vec<Vec<String>> {
+pub fn waves(
+    placement: &Placement,
+    forecast: &Forecast,
+    chosen: &BTreeSet<String>,
+    members: &Members,
+    situation: &Situation,
+    now: Timestamp,
+) -> Vec<Vec<String>> {
     let (spec, no_overrides) = (&placement.spec, OverrideSet::default());
     let goal = Goal {
         spec,
@@ -25,7 +32,9 @@ pub fn waves(placement: &Placement, forecast: &Forecast, chosen: &BTreeSet<Strin
     };
     let scheduled = |cluster: &String| {
         let mut binding = Binding::scheduled(cluster, POLICY);
-        if let Some((stored, _)) = situation.bindings.get(cluster).filter(|(it, object)| it.is_delivered() && !object.is_deleting()) {
+        if let Some((stored, _)) =
+            situation.bindings.get(cluster).filter(|(it, object)| it.is_delivered() && !object.is_deleting())
+        {
             let revision = if forecast.changed.binary_search(cluster).is_ok() { OLD } else { NEW };
             (binding.state, binding.resource_snapshot) = (BindingState::Bound, revision.into());
             binding.progress = if stored.progress.is_done() { Progress::Available } else { stored.progress };
@@ -40,9 +49,18 @@ pub fn waves(placement: &Placement, forecast: &Forecast, chosen: &BTreeSet<Strin
         Some(_) => Standing::Offline,
         None => Standing::Leaving,
     };
-    let (mut bindings, mut waves) = (Vec::from_iter(chosen.iter().chain(&forecast.removed).map(scheduled)), Vec::new());
+    let (mut bindings, mut waves) =
+        (Vec::from_iter(chosen.iter().chain(&forecast.removed).map(scheduled)), Vec::new());
     loop {
-        let pairs: Vec<_> = bindings.iter().map(|binding| Pair { binding, deleting: false, standing: standing(binding), overrides: &no_overrides }).collect();
+        let pairs: Vec<_> = bindings
+            .iter()
+            .map(|binding| Pair {
+                binding,
+                deleting: false,
+                standing: standing(binding),
+                overrides: &no_overrides,
+            })
+            .collect();
         let mut steps = plan(&goal, &pairs, now).steps;
         steps.retain(|(_, step)| *step != Step::SetStrategy);
         if steps.is_empty() {
@@ -53,7 +71,12 @@ pub fn waves(placement: &Placement, forecast: &Forecast, chosen: &BTreeSet<Strin
         for (position, step) in steps {
             let moved = bindings.swap_remove(position);
             if step == Step::Release {
-                bindings.push(Binding { state: BindingState::Bound, resource_snapshot: NEW.into(), progress: Progress::Available, ..moved });
+                bindings.push(Binding {
+                    state: BindingState::Bound,
+                    resource_snapshot: NEW.into(),
+                    progress: Progress::Available,
+                    ..moved
+                });
             }
         }
     }

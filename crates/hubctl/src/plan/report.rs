@@ -19,7 +19,9 @@ fn lines(forecast: &Forecast) -> Vec<String> {
     let (clusters, namespace) = (|names: &[String]| counted("cluster", names), forecast.namespace.iter());
     let name = namespace.chain([&forecast.name]).cloned().collect::<Vec<_>>().join("/");
     let mut lines = vec![format!("{} placement {name}", forecast.action)];
-    for (title, names) in [("gains", &forecast.added), ("leaves", &forecast.removed), ("changes", &forecast.changed)] {
+    for (title, names) in
+        [("gains", &forecast.added), ("leaves", &forecast.removed), ("changes", &forecast.changed)]
+    {
         lines.extend((!names.is_empty()).then(|| format!("  {title} {}", clusters(names))));
     }
     if !forecast.held.is_empty() {
@@ -27,7 +29,9 @@ fn lines(forecast: &Forecast) -> Vec<String> {
     }
     lines.extend(forecast.notes.iter().map(|note| format!("  note: {note}")));
     let steps = forecast.order.iter().take(WAVES_SHOWN).enumerate();
-    lines.extend(steps.map(|(number, wave)| format!("  step {} of {}: {}", number + 1, forecast.order.len(), clusters(wave))));
+    lines.extend(steps.map(|(number, wave)| {
+        format!("  step {} of {}: {}", number + 1, forecast.order.len(), clusters(wave))
+    }));
     for group in forecast.diffs.iter().filter(|group| !group.diff.is_empty()) {
         lines.extend([String::new(), format!("  on {}:", clusters(&group.clusters))]);
         lines.extend(group.diff.lines().map(|line| format!("    {line}")));

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use hub_core::conditions::counted;
 use hub_core::api::placement::{
     ClusterResourceBinding, ClusterResourceSnapshot, ROLLBACK_ANNOTATION, RunState, StrategyType,
 };
+use hub_core::conditions::counted;
 use hub_core::records::{Binding, Placement, SnapshotPart};
 use hub_core::{Key, Object, Record, Scope};
 use serde_json::json;

@@ -187,7 +187,9 @@ impl Selector {
                 (None, Some(namespace)) => cache.children_of(&Key::named(namespace)),
                 (None, None) => cache.all(),
             };
-            edits.apply_to(&kind, &mut candidates, |key| key.namespace == query.namespace && query.name().is_none_or(|name| *name == *key.name));
+            edits.apply_to(&kind, &mut candidates, |key| {
+                key.namespace == query.namespace && query.name().is_none_or(|name| *name == *key.name)
+            });
             candidates.retain(|candidate| !candidate.meta.deleting);
             candidates.sort_unstable_by(|a, b| a.meta.key.cmp(&b.meta.key));
             if candidates.is_empty() && query.scope == Some(SelectionScope::NamespaceWithResourceSelectors) {
@@ -251,8 +253,14 @@ impl Selector {
                 continue;
             }
 
-            let mut objects = reach.namespaces.iter().flat_map(|namespace| cache.children_of(&Key::named(namespace))).collect();
-            edits.apply_to(&kind, &mut objects, |key| key.namespace.as_ref().is_some_and(|namespace| reach.namespaces.contains(namespace)));
+            let mut objects = reach
+                .namespaces
+                .iter()
+                .flat_map(|namespace| cache.children_of(&Key::named(namespace)))
+                .collect();
+            edits.apply_to(&kind, &mut objects, |key| {
+                key.namespace.as_ref().is_some_and(|namespace| reach.namespaces.contains(namespace))
+            });
             for object in objects {
                 reach.seen.insert(object.meta.uid.clone());
                 if !is_generated(&kind, &object, services.as_ref()) && !object.meta.deleting {

@@ -32,7 +32,12 @@ impl Edits {
     }
 
     /// Edits a list that has the objects whose keys are `in_view`.
-    pub(super) fn apply_to(&self, kind: &ApiResource, objects: &mut Vec<Arc<Cached<Sighting>>>, in_view: impl Fn(&Key) -> bool) {
+    pub(super) fn apply_to(
+        &self,
+        kind: &ApiResource,
+        objects: &mut Vec<Arc<Cached<Sighting>>>,
+        in_view: impl Fn(&Key) -> bool,
+    ) {
         for (key, edited) in self.of(kind).filter(|(key, _)| in_view(key)) {
             objects.retain(|object| object.meta.key != *key);
             objects.extend(edited.map(|edited| Arc::new(Cached::read(edited))));
@@ -53,7 +58,9 @@ impl Preview {
         let mut refused = Vec::new();
         for state in [&Edits::default(), edits] {
             match self.0.reach(placement, spec, state).await {
-                Ok(reach) if reach.reached.iter().any(|reached| edits.find(reached).is_some()) => return Ok(true),
+                Ok(reach) if reach.reached.iter().any(|reached| edits.find(reached).is_some()) => {
+                    return Ok(true);
+                }
                 Err(error) if error.refusal().is_none() => return Err(error),
                 reach => refused.push(reach.is_err()),
             }
@@ -62,15 +69,29 @@ impl Preview {
     }
 
     /// The manifests of the revision that the placement would have, and what was passed over.
-    pub async fn select(&self, placement: &Key, spec: &PlacementSpec, edits: &Edits) -> Result<(Vec<Value>, Vec<String>)> {
+    pub async fn select(
+        &self,
+        placement: &Key,
+        spec: &PlacementSpec,
+        edits: &Edits,
+    ) -> Result<(Vec<Value>, Vec<String>)> {
         let reach = self.0.reach(placement, spec, edits).await?;
-        let (edited, stored): (Vec<_>, Vec<_>) = reach.reached.into_iter().partition(|reached| edits.find(reached).is_some());
+        let (edited, stored): (Vec<_>, Vec<_>) =
+            reach.reached.into_iter().partition(|reached| edits.find(reached).is_some());
         let mut bodies = Bodies::default().load(&self.0.client, stored).await?;
         for reached in &edited {
-            bodies.extend(edits.find(reached).flatten().map(|object| body_of(&reached.kind, object)).transpose()?.flatten());
+            bodies.extend(
+                edits
+                    .find(reached)
+                    .flatten()
+                    .map(|object| body_of(&reached.kind, object))
+                    .transpose()?
+                    .flatten(),
+            );
         }
         bodies.sort_by_cached_key(|body| rules::sort_key(&body.object));
-        let manifests = bodies.iter().map(|body| serde_json::from_str(body.json.get())).collect::<Result<_, _>>();
+        let manifests =
+            bodies.iter().map(|body| serde_json::from_str(body.json.get())).collect::<Result<_, _>>();
         Ok((manifests.map_err(|error| Refusal::new("Unreadable", error.to_string()))?, reach.passed_over))
     }
 }

@@ -15,7 +15,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hub_core::api::placement::{
-    BindingSpec, BindingStatus, ClusterReport, FailedObject, ObjectRef, PlacementStatus, REMOVAL_HELD, Stage, StrategyType,
+    BindingSpec, BindingStatus, ClusterReport, FailedObject, ObjectRef, PlacementStatus, REMOVAL_HELD, Stage,
+    StrategyType,
 };
 use hub_core::conditions::{self, Condition, Truth};
 use hub_core::overrides::Applicable;
@@ -177,7 +178,8 @@ impl Reconciler for Reporter {
         }
         let mut status = summary.status(&stored.status, self.cluster_limit, Timestamp::now());
         let mut held = stored.hold.as_ref().map(|hold| {
-            Condition::new(REMOVAL_HELD, true, "ApprovalNeeded", hold.message()).at_generation(meta.generation)
+            Condition::new(REMOVAL_HELD, true, "ApprovalNeeded", hold.message())
+                .at_generation(meta.generation)
         });
         conditions::keep_times(held.as_mut_slice(), &stored.status.conditions, Timestamp::now());
         status.conditions.extend(held);

@@ -124,7 +124,9 @@ mod tests {
     }
 
     fn threats(clusters: Range<usize>, edit: &str) -> Vec<Threat> {
-        clusters.map(|number| Threat { cluster: number.to_string(), token: format!("{edit}{number}") }).collect()
+        clusters
+            .map(|number| Threat { cluster: number.to_string(), token: format!("{edit}{number}") })
+            .collect()
     }
 
     impl Case {
@@ -135,8 +137,17 @@ mod tests {
         /// How many of each are held. The ledger goes through its stored form, as over a restart.
         fn review(&mut self, removals: &[Threat], drops: &[Threat]) -> (usize, usize) {
             let names: Vec<_> = (0..self.size).map(|number| number.to_string()).collect();
-            let (clusters, now) = (&names.iter().map(String::as_str).collect(), Timestamp::from_second(self.second).unwrap());
-            let facts = Facts { removals, is_removal_due: self.is_due, drops, clusters, approval: self.approval.as_deref(), limit: 10, now };
+            let (clusters, now) =
+                (&names.iter().map(String::as_str).collect(), Timestamp::from_second(self.second).unwrap());
+            let facts = Facts {
+                removals,
+                is_removal_due: self.is_due,
+                drops,
+                clusters,
+                approval: self.approval.as_deref(),
+                limit: 10,
+                now,
+            };
             let stored = serde_json::to_string(&judge(&self.ledger, facts).ledger).unwrap();
             self.ledger = serde_json::from_str(&stored).unwrap();
             self.ledger.hold.as_ref().map_or((0, 0), |hold| (hold.removals, hold.drops))
@@ -200,8 +211,16 @@ mod tests {
     #[test]
     fn a_vital_object_or_more_than_half_is_grave_and_a_rename_is_not() {
         let objects = |listed: &str| -> HashSet<_> {
-            let object = |(kind, name): (&str, &str)| ObjectRef { kind: kind.to_owned(), name: name.to_owned(), ..ObjectRef::default() };
-            listed.split(' ').filter_map(|each| each.split_once('/')).map(|each| ObjectId::of(&object(each))).collect()
+            let object = |(kind, name): (&str, &str)| ObjectRef {
+                kind: kind.to_owned(),
+                name: name.to_owned(),
+                ..ObjectRef::default()
+            };
+            listed
+                .split(' ')
+                .filter_map(|each| each.split_once('/'))
+                .map(|each| ObjectId::of(&object(each)))
+                .collect()
         };
         for (before, after, expected) in [
             ("ConfigMap/a", "ConfigMap/b", false),

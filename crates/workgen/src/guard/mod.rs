@@ -12,7 +12,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hub_core::api::placement::{APPROVAL_ANNOTATION, ClusterResourcePlacement, Ledger, REMOVAL_HELD};
-use hub_core::{Cache, Cached, Change, Error, Events, Key, Meta, Object, Queue, Record, Refusal, Result, Runtime, Scope};
+use hub_core::{
+    Cache, Cached, Change, Error, Events, Key, Meta, Object, Queue, Record, Refusal, Result, Runtime, Scope,
+};
 use parking_lot::Mutex;
 
 pub use crate::pack::ObjectId;
@@ -66,7 +68,8 @@ impl Guard {
 /// `bindings` is the queue of the bindings' own reconciles.
 pub(crate) fn start(runtime: &mut Runtime, workgen: &Arc<Workgen>, bindings: &Queue) {
     let guard = &workgen.guard;
-    let has_ledger = |placement: &Cached<Guarded>| placement.record().is_ok_and(|it| it.ledger != Ledger::default());
+    let has_ledger =
+        |placement: &Cached<Guarded>| placement.record().is_ok_and(|it| it.ledger != Ledger::default());
     let (stored, waker) = (workgen.bindings.clone(), bindings.clone());
     guard.placements.on_change(guard.reviews.on(move |reviews, change: &Change<Guarded>| {
         if change.affects(|guarded| guarded) && change.sides().any(has_ledger) {
@@ -93,27 +96,48 @@ pub(crate) fn start(runtime: &mut Runtime, workgen: &Arc<Workgen>, bindings: &Qu
 
 impl Workgen {
     /// Whether a deleted binding's works may take their objects with them. False means that this is held.
-    pub(crate) fn may_remove(&self, binding: &Meta, placement: &Key, works: &[Arc<Cached<Work>>]) -> Result<bool> {
+    pub(crate) fn may_remove(
+        &self,
+        binding: &Meta,
+        placement: &Key,
+        works: &[Arc<Cached<Work>>],
+    ) -> Result<bool> {
         if !threats::would_lose(works) {
             return Ok(true);
         }
         self.look_up(placement, |Guarded { ledger, generation, .. }| {
-            let is_permitted = ledger.removals.permits.contains(&threats::removal_token(binding, *generation));
+            let is_permitted =
+                ledger.removals.permits.contains(&threats::removal_token(binding, *generation));
             (is_permitted, ledger.hold.as_ref().is_some_and(|hold| hold.removals > 0))
         })
     }
 
     /// Fails unless the binding's works may shrink to these items.
-    pub(crate) fn check_drop(&self, order: &Order, items: &[Arc<Item>], works: &[Arc<Cached<Work>>]) -> Result<()> {
-        if order.policy.report_diff || !is_grave(&threats::held_by_all(works), &items.iter().map(|item| item.id).collect()) {
+    pub(crate) fn check_drop(
+        &self,
+        order: &Order,
+        items: &[Arc<Item>],
+        works: &[Arc<Cached<Work>>],
+    ) -> Result<()> {
+        if order.policy.report_diff
+            || !is_grave(&threats::held_by_all(works), &items.iter().map(|item| item.id).collect())
+        {
             return Ok(());
         }
-        let token = threats::drop_token(order.binding, order.snapshot, &threats::deleters(&order.overrides, order.cluster_labels));
+        let token = threats::drop_token(
+            order.binding,
+            order.snapshot,
+            &threats::deleters(&order.overrides, order.cluster_labels),
+        );
         let may_drop = self.look_up(order.placement, |Guarded { ledger, .. }| {
             (ledger.drops.permits.contains(&token), ledger.hold.as_ref().is_some_and(|hold| hold.drops > 0))
         })?;
         if !may_drop {
-            return Err(Refusal::new(REMOVAL_HELD, "the removal guard holds this revision: see the placement's condition RemovalHeld").into());
+            return Err(Refusal::new(
+                REMOVAL_HELD,
+                "the removal guard holds this revision: see the placement's condition RemovalHeld",
+            )
+            .into());
         }
         Ok(())
     }

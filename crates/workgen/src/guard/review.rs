@@ -37,11 +37,17 @@ impl Reconciler for Reviewer {
         }
 
         let holders = workgen.holders(&bindings)?;
-        let mut leaving: Vec<_> = holders.iter().filter(|it| meta.deleting || it.meta.deleting || !it.binding.is_chosen()).collect();
+        let mut leaving: Vec<_> = holders
+            .iter()
+            .filter(|it| meta.deleting || it.meta.deleting || !it.binding.is_chosen())
+            .collect();
         if !leaving.is_empty() && workgen.keeps_objects(key).await? {
             leaving.clear();
         }
-        let threat = |holder: &&Holder| Threat { cluster: holder.binding.cluster.to_string(), token: removal_token(holder.meta, meta.generation) };
+        let threat = |holder: &&Holder| Threat {
+            cluster: holder.binding.cluster.to_string(),
+            token: removal_token(holder.meta, meta.generation),
+        };
         let removals: Vec<_> = leaving.iter().map(threat).collect();
         let (drops, remains): (Vec<_>, Vec<_>) = match meta.deleting {
             true => Default::default(),
@@ -64,10 +70,17 @@ impl Reconciler for Reviewer {
         verdict.ledger.hold.iter_mut().for_each(|hold| hold.losses.clone_from(&losses));
         if verdict.ledger != guarded.ledger {
             let stored = (verdict.ledger != Ledger::default()).then(|| json!(verdict.ledger).to_string());
-            guard.placements.merge(&meta, json!({"metadata": {"annotations": {LEDGER_ANNOTATION: stored}}})).await?;
+            guard
+                .placements
+                .merge(&meta, json!({"metadata": {"annotations": {LEDGER_ANNOTATION: stored}}}))
+                .await?;
             if let (Some(hold), None) = (&verdict.ledger.hold, &guarded.ledger.hold) {
                 tracing::warn!(placement = %key, losses, "a removal is held");
-                guard.events.warning(workgen.placements.kind_of(key), &meta, &Refusal::new(REMOVAL_HELD, hold.message()));
+                guard.events.warning(
+                    workgen.placements.kind_of(key),
+                    &meta,
+                    &Refusal::new(REMOVAL_HELD, hold.message()),
+                );
             }
         }
         Ok(Next::Idle)
@@ -76,9 +89,16 @@ impl Reconciler for Reviewer {
 
 impl Reviewer {
     /// The objects are those of the first cluster of each account.
-    async fn describe(&self, verdict: &Verdict<'_>, holders: &[Holder<'_>], remains: Vec<(&Threat, &Objects)>) -> Result<String> {
+    async fn describe(
+        &self,
+        verdict: &Verdict<'_>,
+        holders: &[Holder<'_>],
+        remains: Vec<(&Threat, &Objects)>,
+    ) -> Result<String> {
         let mut parts = Vec::new();
-        for (held, what) in [(&verdict.held_removals, "the whole placement, with "), (&verdict.held_drops, "")] {
+        for (held, what) in
+            [(&verdict.held_removals, "the whole placement, with "), (&verdict.held_drops, "")]
+        {
             let Some(first) = held.first() else { continue };
             let left = remains.iter().find(|(threat, _)| threat == first).map(|(_, left)| left.as_ref());
             let holder = holders.iter().find(|holder| *holder.binding.cluster == *first.cluster);
@@ -90,11 +110,24 @@ impl Reviewer {
     }
 
     /// The cache has no names. The vital ones come first.
-    async fn lost_objects(&self, holder: Option<&Holder<'_>>, left: &HashSet<ObjectId>) -> Result<Vec<ObjectRef>> {
+    async fn lost_objects(
+        &self,
+        holder: Option<&Holder<'_>>,
+        left: &HashSet<ObjectId>,
+    ) -> Result<Vec<ObjectRef>> {
         let mut lost = Vec::new();
         for work in holder.iter().flat_map(|holder| &holder.works) {
-            let live: Value = self.0.works.live().get(&work.meta.key).await?.map(|live| live.parse()).transpose()?.unwrap_or_default();
-            let objects = live["spec"]["workload"]["manifests"].as_array().into_iter().flatten().map(ObjectRef::of);
+            let live: Value = self
+                .0
+                .works
+                .live()
+                .get(&work.meta.key)
+                .await?
+                .map(|live| live.parse())
+                .transpose()?
+                .unwrap_or_default();
+            let objects =
+                live["spec"]["workload"]["manifests"].as_array().into_iter().flatten().map(ObjectRef::of);
             lost.extend(objects.filter(|object| !left.contains(&ObjectId::of(object))));
         }
         lost.sort_by_key(|object| !ObjectId::of(object).is_vital);

@@ -35,7 +35,9 @@ struct Release<'a> {
 }
 
 pub fn would_lose(works: &[Arc<Cached<Work>>]) -> bool {
-    works.iter().any(|work| !work.record().is_ok_and(|work| work.has_delete_order || work.orphans || work.only_compares))
+    works.iter().any(|work| {
+        !work.record().is_ok_and(|work| work.has_delete_order || work.orphans || work.only_compares)
+    })
 }
 
 pub fn held_by_all(works: &[Arc<Cached<Work>>]) -> HashSet<ObjectId> {
@@ -45,7 +47,9 @@ pub fn held_by_all(works: &[Arc<Cached<Work>>]) -> HashSet<ObjectId> {
 /// Those of the overrides that delete what they select on a cluster with these labels.
 pub fn deleters<'a>(overrides: &'a [Snapshot], labels: &Labels) -> Vec<&'a Snapshot> {
     let deletes = |snapshot: &&Snapshot| {
-        snapshot.record().is_ok_and(|it| it.content.rules_for(labels).any(|rule| rule.override_type == OverrideType::Delete))
+        snapshot.record().is_ok_and(|it| {
+            it.content.rules_for(labels).any(|rule| rule.override_type == OverrideType::Delete)
+        })
     };
     overrides.iter().filter(deletes).collect()
 }
@@ -69,11 +73,15 @@ fn index(snapshot: &str) -> Option<u64> {
 
 impl Workgen {
     /// In order of their names. A cluster that leaves the fleet keeps what it has, and is none.
-    pub(super) fn holders<'a>(&self, bindings: &'a [Arc<Cached<ReportedBinding>>]) -> Result<Vec<Holder<'a>>> {
+    pub(super) fn holders<'a>(
+        &self,
+        bindings: &'a [Arc<Cached<ReportedBinding>>],
+    ) -> Result<Vec<Holder<'a>>> {
         let mut holders = Vec::new();
         for cached in bindings {
             let (binding, works) = (&cached.record()?.binding, self.works_of(&cached.meta.key));
-            if would_lose(&works) && Standing::in_cache(&self.clusters, &binding.cluster) != Standing::Leaving {
+            if would_lose(&works) && Standing::in_cache(&self.clusters, &binding.cluster) != Standing::Leaving
+            {
                 holders.push(Holder { meta: &cached.meta, binding, works });
             }
         }
@@ -83,34 +91,58 @@ impl Workgen {
 
     /// The grave drops, each with the objects that would stay. A rollout gives a revision to a few clusters at a time, so
     /// the others are judged by what those few were given.
-    pub(super) async fn drops(&self, placement: &Key, holders: &[Holder<'_>]) -> Result<Vec<(Threat, Objects)>> {
+    pub(super) async fn drops(
+        &self,
+        placement: &Key,
+        holders: &[Holder<'_>],
+    ) -> Result<Vec<(Threat, Objects)>> {
         let mut remains = HashMap::new();
         let mut threat = |holder: &Holder, release: &Release, labels: &Labels| {
             let deleters = deleters(&release.overrides, labels);
-            let left: &Objects = remains.entry((release.snapshot.to_owned(), uids(&deleters))).or_insert_with(|| {
-                let is_deleted = |object| deleters.iter().any(|each| each.record().is_ok_and(|it| it.content.selects(object)));
-                Arc::new(release.items.iter().filter(|item| !is_deleted(&item.object)).map(|item| item.id).collect())
-            });
+            let left: &Objects =
+                remains.entry((release.snapshot.to_owned(), uids(&deleters))).or_insert_with(|| {
+                    let is_deleted = |object| {
+                        deleters.iter().any(|each| each.record().is_ok_and(|it| it.content.selects(object)))
+                    };
+                    Arc::new(
+                        release
+                            .items
+                            .iter()
+                            .filter(|item| !is_deleted(&item.object))
+                            .map(|item| item.id)
+                            .collect(),
+                    )
+                });
             is_grave(&held_by_all(&holder.works), left).then(|| {
                 let token = drop_token(holder.meta, release.snapshot, &deleters);
                 (Threat { cluster: holder.binding.cluster.to_string(), token }, left.clone())
             })
         };
         let (mut threats, mut lead, mut others) = (Vec::new(), None::<Release>, Vec::new());
-        for holder in holders.iter().filter(|holder| !holder.meta.deleting && holder.binding.state == BindingState::Bound) {
+        for holder in holders
+            .iter()
+            .filter(|holder| !holder.meta.deleting && holder.binding.state == BindingState::Bound)
+        {
             let release = self.undelivered(placement, holder).await?;
-            match release.and_then(|release| Some((threat(holder, &release, &holder.binding.overrides.labels)?, release))) {
+            match release.and_then(|release| {
+                Some((threat(holder, &release, &holder.binding.overrides.labels)?, release))
+            }) {
                 Some((found, release)) => {
                     threats.push(found);
-                    lead = lead.filter(|lead| index(lead.snapshot) >= index(release.snapshot)).or(Some(release));
+                    lead =
+                        lead.filter(|lead| index(lead.snapshot) >= index(release.snapshot)).or(Some(release));
                 }
                 None => others.push(holder),
             }
         }
         let Some(lead) = lead else { return Ok(threats) };
-        for holder in others.into_iter().filter(|holder| index(&holder.binding.resource_snapshot) <= index(lead.snapshot)) {
+        for holder in others
+            .into_iter()
+            .filter(|holder| index(&holder.binding.resource_snapshot) <= index(lead.snapshot))
+        {
             let cluster = self.clusters.get(&Key::named(&holder.binding.cluster));
-            let labels = cluster.as_ref().and_then(|cluster| cluster.record().ok()).map(|cluster| &cluster.labels);
+            let labels =
+                cluster.as_ref().and_then(|cluster| cluster.record().ok()).map(|cluster| &cluster.labels);
             threats.extend(threat(holder, &lead, labels.unwrap_or(&holder.binding.overrides.labels)));
         }
         Ok(threats)
@@ -128,6 +160,8 @@ impl Workgen {
             let items = self.contents.get(&placement.sibling(snapshot)).await?;
             Result::Ok(Some(Release { snapshot, items, overrides: order.overrides }))
         };
-        release.await.or_else(|error: hub_core::Error| if error.refusal().is_some() { Ok(None) } else { Err(error) })
+        release
+            .await
+            .or_else(|error: hub_core::Error| if error.refusal().is_some() { Ok(None) } else { Err(error) })
     }
 }

@@ -223,6 +223,56 @@ kind: ValidatingAdmissionPolicy
 metadata:
   annotations:
     helm.sh/resource-policy: keep
+  name: deletions.fleethub.dev
+spec:
+  matchConditions:
+  - expression: "!has(oldObject.metadata.deletionTimestamp) && (request.resource.resource == 'namespaces' ? oldObject.metadata.?annotations[?'fleethub.dev/joined'].orValue('') == 'true' : oldObject.metadata.?annotations[?'fleethub.dev/version'].orValue('') != '')"
+    name: is-the-fleets
+  matchConstraints:
+    resourceRules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - "*"
+      operations:
+      - DELETE
+      resources:
+      - namespaces
+    - apiGroups:
+      - apiextensions.k8s.io
+      apiVersions:
+      - "*"
+      operations:
+      - DELETE
+      resources:
+      - customresourcedefinitions
+  validations:
+  - expression: >-
+      oldObject.metadata.?annotations[?'fleethub.dev/allow-deletion'].orValue('') ==
+      'true'
+    message: >-
+      the fleet needs this; if you mean it, first annotate it with
+      fleethub.dev/allow-deletion=true
+    reason: Forbidden
+---
+# Generated from crates/hubctl by `make generate`.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
+  name: deletions.fleethub.dev
+spec:
+  policyName: deletions.fleethub.dev
+  validationActions:
+  - Deny
+---
+# Generated from crates/hubctl by `make generate`.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  annotations:
+    helm.sh/resource-policy: keep
   name: managedclusters.fleethub.dev
 spec:
   matchConstraints:
@@ -239,7 +289,7 @@ spec:
   validations:
   - expression: object.metadata.name != 'kube-policy-probe'
     message: >-
-      the name kube-policy-probe is reserved (policies bc1112791501 for
+      the name kube-policy-probe is reserved (policies b14e0ab92cb3 for
       @hub-namespace@;)
   - expression: >-
       oldObject != null || !(object.metadata.name in

@@ -57,13 +57,19 @@ pub struct Hold {
 impl Hold {
     /// For the condition and the Event. The ID comes first, since a long message is cut.
     pub fn message(&self) -> String {
-        format!("needs `hubctl approve removal`, or the annotation {APPROVAL_ANNOTATION}={}: {}", self.id, self.losses)
+        format!(
+            "needs `hubctl approve removal`, or the annotation {APPROVAL_ANNOTATION}={}: {}",
+            self.id, self.losses
+        )
     }
 }
 
 impl Ledger {
     /// One that cannot be read permits nothing.
     pub fn of(placement: &Object) -> Self {
-        placement.annotation(LEDGER_ANNOTATION).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
+        placement
+            .annotation(LEDGER_ANNOTATION)
+            .and_then(|json| serde_json::from_str(json).ok())
+            .unwrap_or_default()
     }
 }
