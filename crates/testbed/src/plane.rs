@@ -45,6 +45,7 @@ struct Servers {
     url: String,
     etcd_url: String,
     api_arguments: Vec<String>,
+    api_variables: Vec<(String, String)>,
     api_server: Option<Process>,
     etcd: Option<Process>,
 }
@@ -200,6 +201,13 @@ impl Servers {
             // The default refuses to advertise a loopback address.
             "--endpoint-reconciler-type=none".to_owned(),
         ];
+        // The API servers take most of the tests' time, and this saves a fifth of it. A benchmark's has the defaults.
+        let mut api_variables = Vec::new();
+        if durability == Durability::Unsynced {
+            api_arguments.push("--enable-priority-and-fairness=false".to_owned());
+            let settings = [("GOGC", "400"), ("GOMEMLIMIT", "700MiB"), ("GOMAXPROCS", "1")];
+            api_variables.extend(settings.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        }
         if is_audited {
             api_arguments
                 .push(format!("--audit-policy-file={}", file("audit.json", &audit::policy().to_string())?));
@@ -216,6 +224,7 @@ impl Servers {
             api_server: None,
             authority,
             api_arguments,
+            api_variables,
         };
         servers.start_api_server().await?;
         Ok(servers)
@@ -223,7 +232,12 @@ impl Servers {
 
     async fn start_api_server(&mut self) -> anyhow::Result<()> {
         let name = format!("kube-apiserver-{}", self.name);
-        self.api_server = Some(self.sandbox.spawn(&name, &tool("kube-apiserver")?, &self.api_arguments)?);
+        self.api_server = Some(self.sandbox.spawn_with(
+            &name,
+            &tool("kube-apiserver")?,
+            &self.api_arguments,
+            &self.api_variables,
+        )?);
         let client = self.client("admin", "system:masters").await?;
         // The inner result ends the wait at once if a server has exited.
         eventually(&format!("{name} is ready"), async || {

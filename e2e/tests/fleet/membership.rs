@@ -82,6 +82,8 @@ async fn a_silent_member_loses_nothing_holds_up_nothing_and_catches_up() -> Resu
 
     assert_mentions(world.fleet.hubctl(&["status", "shop"]).await?.ok()?, "a         0          Offline");
 
+    assert!(world.explains("shop", "a", "Offline", "it sends no heartbeats").await?["since"].is_string());
+
     // A policy edit that still wants it, one that does not, and a new version.
     world
         .hub

@@ -47,6 +47,7 @@ fn a_run_goes_stage_by_stage_and_an_earlier_revision_rolls_it_back() -> Result<(
             "RolloutControlledByExternalController"
         );
         assert_mentions(world.hubctl(&["rollout", "status", "staged"]).await?, "staging   1/1    Waiting");
+        world.explains("staged", "b", "Waiting", "run `hubctl approve staged-1`").await?;
         world.hubctl(&["approve", "staged-1"]).await?;
         world.hub.wait_for_condition(RUN, "staged-1", "Succeeded", "True").await?;
         assert_eq!(world.settings("staged").await?, ["hello"; 3]);
