@@ -26,6 +26,8 @@ pub enum Delivery<'a> {
 #[derive(PartialEq)]
 pub struct ReportedBinding {
     pub binding: Binding,
+    /// In Unix time.
+    pub created: i64,
     digest: u64,
     /// Whether the status is about the snapshot and the overrides that the spec names.
     same_revision: bool,
@@ -41,6 +43,7 @@ impl Record for ReportedBinding {
         };
         Ok(Self {
             binding: Binding::of(object, &spec, &status),
+            created: object.metadata.creation_timestamp.as_ref().map_or(0, |time| time.0.as_second()),
             digest: digest(&status),
             same_revision: status.resource_snapshot_name == spec.resource_snapshot_name
                 && status.override_hash == spec.overrides.hash(),

@@ -142,6 +142,12 @@ impl Workgen {
         {
             return Ok(());
         }
+        // No new one could be made there.
+        if let Some(namespace) = &placement.namespace
+            && self.client.is_terminating(namespace).await?
+        {
+            return Ok(());
+        }
         self.released.forget(&binding.key);
         self.bindings.remove_finalizers(binding, &[WORK_FINALIZER]).await
     }

@@ -93,12 +93,21 @@ async fn a_selector_typo_is_held_until_it_is_undone(world: &World) -> Result<()>
             .list("Event")
             .await?
             .iter()
-            .any(|event| event["reason"] == REMOVAL_HELD && event.to_string().contains(&first)))
+            .any(|event| event["reason"] == REMOVAL_HELD && event.to_string().contains("Namespace typo")))
     })
     .await?;
     assert!(
         world.fleet.controllers["placement"].metric(r#"fleethub_placements{condition="RemovalHeld""#)? >= 1.0
     );
+    // So that the undo has to win deleted bindings back.
+    until("a binding is being deleted", async || {
+        let is_going = |it: &Value| {
+            text(&it["metadata"]["name"]).starts_with("typo-")
+                && it["metadata"]["deletionTimestamp"].is_string()
+        };
+        Ok(world.hub.list(BINDING).await?.iter().any(is_going))
+    })
+    .await?;
     world.hub.patch(PLACEMENT, "typo", json!({"spec": policy("prod")})).await?;
     cleared(world, "typo").await?;
     assert_eq!(uids(world, "typo").await?, before);

@@ -87,6 +87,11 @@ fn a_plan_shows_grouped_diffs_and_the_order_and_writes_nothing() -> Result<()> {
         }
         assert!(!shown.contains("aHVudGVy") && !shown.contains("hunter2"), "{shown}");
 
+        let mut pin = within("planned", secret("pin", ""));
+        pin["stringData"]["key"] = json!(735_911);
+        let refused = world.fleet.hubctl(&["plan", "-f", &world.manifests(&[pin])?]).await?.error()?;
+        assert!(refused.contains("refuses Secret planned/pin") && !refused.contains("735911"), "{refused}");
+
         regional["spec"]["policy"]["overrideRules"][0]["jsonPatchOverrides"][0]["path"] = json!("/no/such");
         let unknown = placement("planned", json!({"resourceSelectors": [selector("Nmespace", "planned")]}));
         let changed_type = placement("planned", json!({"policy": pick_fixed(&["a"])}));

@@ -154,12 +154,19 @@ fn leaving(facts: &Facts) -> Result<Answer, Refusal> {
     if facts.is_deleting {
         return Ok(Answer::new("Leaving", "the placement is being deleted", ""));
     }
-    let why = not_chosen(facts)?;
+    let (why, is_waiting) =
+        (not_chosen(facts)?, facts.situation.staying().any(|(name, _)| name == facts.name));
+    let waits_for = is_waiting.then_some(match facts.placement.spec.strategy.type_ {
+        StrategyType::External => "a staged run ends",
+        StrategyType::RollingUpdate if facts.placement.is_paused => "`hubctl rollout resume`",
+        StrategyType::RollingUpdate => "maxUnavailable allows their removal",
+    });
     Ok(match why.state {
         "Pending" => {
             Answer::new("Leaving", "its binding is being removed, and it will then be chosen again", "")
         }
-        _ => Answer { state: "Leaving", cause: format!("it is no longer chosen: {}", why.cause), ..why },
+        _ => Answer { state: "Leaving", cause: format!("it is no longer chosen: {}", why.cause), ..why }
+            .with(waits_for.map(|what| format!("its objects stay until {what}"))),
     })
 }
 

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use hub_core::api::placement::ObjectRef;
-use hub_core::{Catalog, Key, Object};
+use hub_core::{Catalog, Error, Key, Object};
 use kube::core::ApiResource;
 use placement::Edits;
 use serde_json::{Value, json};
@@ -83,6 +83,15 @@ async fn edit(
         Err(error) if error.is_not_found() => {
             manifest["metadata"]["uid"] = json!(format!("{named} in {namespace}"));
             manifest.clone()
+        }
+        // The server's message can quote a value.
+        Err(Error::Api(status))
+            if status.code != 403 && (named.kind == "Secret" || named.kind.ends_with("Envelope")) =>
+        {
+            bail!(
+                "the hub refuses {named} with the status {}; `kubectl apply --dry-run=server` shows why, and may show its values",
+                status.code
+            )
         }
         tried => tried?.parse()?,
     };

@@ -21,6 +21,8 @@ pub struct Side<'a> {
     pub placement: Option<Placement>,
     /// In the order in which they apply.
     pub overrides: Vec<(Key, Override)>,
+    /// What is wrong with one that cannot be read. It stops the rollout.
+    pub flaw: Option<Refusal>,
     pub members: &'a Members,
     pub objects: Vec<Opened>,
 }
@@ -98,19 +100,20 @@ fn pairs<'a>(sides: [&'a Side; 2]) -> Vec<Pair<'a>> {
     pairs
 }
 
-/// A cluster's diff, and whether it loses objects that matter. `has` says on which sides it is chosen.
+/// A cluster's diff, and whether it loses objects that matter. `has` says on which sides it is chosen. None if an
+/// override fails there already, and so nothing is delivered.
 fn compare(
     cluster: &str,
     has: [bool; 2],
     sides: [&Side; 2],
     pairs: &[Pair],
-) -> Result<(String, bool), Refusal> {
+) -> Result<Option<(String, bool)>, Refusal> {
     let (mut text, mut objects) = (String::new(), [HashSet::new(), HashSet::new()]);
     for pair in pairs {
         let [old, new] =
             [0, 1].map(|side| sides[side].render(cluster, pair.manifests[side].filter(|_| has[side])));
         let (old, new) = match (old, new) {
-            (Err(old), Err(new)) if old == new => continue,
+            (Err(old), Err(new)) if old == new => return Ok(None),
             (_, Err(new)) => return Err(Refusal::new(new.reason, format!("on {cluster}, {new}"))),
             (old, Ok(new)) => (old.unwrap_or_default(), new),
         };
@@ -121,7 +124,7 @@ fn compare(
             text += &diff::of(pair.object, old.as_ref(), new.as_ref());
         }
     }
-    Ok((text, guard::is_grave(&objects[0], &objects[1])))
+    Ok(Some((text, guard::is_grave(&objects[0], &objects[1]))))
 }
 
 /// None if nothing changes.
@@ -142,7 +145,11 @@ pub fn forecast(
     };
     let namespace = key.namespace.as_deref().map(str::to_owned);
     let mut forecast = Forecast { name: key.name.to_string(), namespace, action, ..Forecast::default() };
-    let (pairs, chosen) = (pairs(sides), [before.chosen(situation)?, after.chosen(situation)?]);
+    let (pairs, mut chosen) = (pairs(sides), [before.chosen(situation)?, after.chosen(situation)?]);
+    // A deletion also takes it from clusters whose removal is held or waits.
+    let running =
+        situation.bindings.iter().filter(|(_, (binding, _))| action == "delete" && binding.is_delivered());
+    chosen[0].extend(running.map(|(cluster, _)| cluster.clone()));
     let strategy = &placement.spec.strategy;
     let abandons =
         action == "delete" && strategy.delete_strategy.propagation_policy == DeletePropagation::Abandon;
@@ -151,17 +158,25 @@ pub fn forecast(
     // Without overrides, all clusters that are chosen alike have the same diff.
     let is_uniform = !pairs.iter().any(|pair| pair.is_overridden);
     let (mut known, mut groups) = (BTreeMap::new(), BTreeMap::<String, Vec<String>>::new());
-    let (mut removals, mut drops) = (Vec::new(), Vec::new());
+    let (mut removals, mut drops, mut blocked) = (Vec::new(), Vec::new(), Vec::new());
     for cluster in chosen[0].union(&chosen[1]) {
         let has = [0, 1].map(|side| chosen[side].contains(cluster));
-        let (text, is_grave): (String, bool) = match known.get(&has).filter(|_| is_uniform) {
+        let compared: Option<(String, bool)> = match known.get(&has).filter(|_| is_uniform) {
             Some(compared) => Clone::clone(compared),
             None => compare(cluster, has, sides, &pairs)?,
         };
-        known.insert(has, (text.clone(), is_grave));
+        known.insert(has, compared.clone());
+        let Some((text, is_grave)) = compared else {
+            blocked.push(cluster);
+            continue;
+        };
         let is_running = situation.bindings.get(cluster).is_some_and(|(binding, _)| binding.is_delivered());
         let loses = deletes && is_running && after.members.contains_key(cluster);
-        let threat = loses.then(|| Threat { cluster: cluster.clone(), token: format!("planned {cluster}") });
+        let threat = loses.then(|| Threat {
+            cluster: cluster.clone(),
+            token: format!("planned {cluster}"),
+            version: 0,
+        });
         match has {
             [false, _] => forecast.added.push(cluster.clone()),
             [true, false] => {
@@ -186,15 +201,8 @@ pub fn forecast(
 
     let clusters =
         &situation.staying().filter(|(_, binding)| binding.is_delivered()).map(|(name, _)| name).collect();
-    let facts = guard::Facts {
-        removals: &removals,
-        is_removal_due: true,
-        drops: &drops,
-        clusters,
-        approval: None,
-        limit,
-        now,
-    };
+    let facts =
+        guard::Facts { removals: &removals, spent: &[], drops: &drops, clusters, approval: None, limit, now };
     let verdict = guard::judge(ledger, facts);
     forecast.held = verdict
         .held_removals
@@ -208,6 +216,11 @@ pub fn forecast(
         forecast.order = order::waves(placement, &forecast, &chosen[1], after.members, situation, now);
     }
     forecast.notes = notes(placement, &forecast, after.members, removals.len());
+    forecast.notes.extend(
+        (!blocked.is_empty()).then(|| {
+            format!("an override fails already, so nothing reaches {}", counted("cluster", blocked))
+        }),
+    );
     Ok(Some(forecast))
 }
 

@@ -119,10 +119,13 @@ impl Planner<'_> {
         let (mut before, mut after) = (self.before.side(key)?, self.after.side(key)?);
         let is_same = (&before.placement, &before.overrides, before.members)
             == (&after.placement, &after.overrides, after.members);
-        if let Some(placement) = after.placement.as_ref().filter(|_| is_same)
+        if let Some(placement) = after.placement.as_ref().filter(|_| is_same && before.flaw == after.flaw)
             && !self.preview.is_touched(key, &placement.spec, self.after.edits).await?
         {
             return Ok(None);
+        }
+        if let Some(flaw) = after.flaw.take().filter(|_| after.placement.is_some()) {
+            return Err(flaw.into());
         }
         let (situation, old, new) = tokio::join!(
             Situation::read(&self.hub.client, key),
@@ -161,7 +164,7 @@ impl Planner<'_> {
 
 impl State<'_> {
     fn side(&self, placement: &Key) -> anyhow::Result<Side<'_>> {
-        let mut overrides = Vec::new();
+        let (mut overrides, mut flaw) = (Vec::new(), None);
         for (key, object) in &self.overrides {
             match Override::read(object) {
                 Ok(content) if content.is_for(placement) => overrides.push((key.clone(), content)),
@@ -170,7 +173,7 @@ impl State<'_> {
                         || placement.namespace.is_none()
                         || key.namespace == placement.namespace =>
                 {
-                    return Err(refusal.into());
+                    flaw = Some(refusal);
                 }
                 _ => {}
             }
@@ -178,7 +181,7 @@ impl State<'_> {
         // They apply in the order of their snapshots' names.
         overrides.sort_by_cached_key(|(key, _)| key.sibling(&format!("{}-0", key.name)));
         let placement = self.placements.get(placement).map(Placement::read).transpose()?;
-        Ok(Side { placement, overrides, members: &self.members, objects: Vec::new() })
+        Ok(Side { placement, overrides, flaw, members: &self.members, objects: Vec::new() })
     }
 }
 

@@ -7,23 +7,25 @@ use hub_core::{Timestamp, hash};
 
 use crate::pack::ObjectId;
 
-const HOUR: i64 = 3600;
+pub const HOUR: i64 = 3600;
 
 /// One cluster's loss.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Threat {
     pub cluster: String,
-    /// A digest that no other loss has, now or later.
+    /// A digest that stays the same while the loss is carried out.
     pub token: String,
+    /// It is higher when the same loss comes again.
+    pub version: i64,
 }
 
 #[derive(Clone, Copy)]
 pub struct Facts<'a> {
     pub removals: &'a [Threat],
-    /// Whether one of those is about to happen. Until then the scheduler may not have named them all.
-    pub is_removal_due: bool,
     pub drops: &'a [Threat],
-    /// All that have the placement's objects.
+    /// The tokens of drops that have been carried out.
+    pub spent: &'a [String],
+    /// Those that had the placement's objects before the change.
     pub clusters: &'a BTreeSet<&'a str>,
     pub approval: Option<&'a str>,
     pub limit: usize,
@@ -63,20 +65,22 @@ pub fn judge<'a>(old: &Ledger, facts: Facts<'a>) -> Verdict<'a> {
     // Between two steps of a rollout no drop is in sight, and the later steps still need their permits.
     let mut drops = if facts.drops.is_empty() { Vec::new() } else { open(&mut ledger.drops, facts.drops) };
 
+    for token in facts.spent {
+        ledger.drops.permits.remove(token);
+    }
+
     // While an edit is undone, the clusters come back one by one. The last few must not slip through.
-    let was_held = old.hold.as_ref().is_some_and(|hold| hold.removals > 0);
-    let losing = affected(&ledger.removals, &removals);
+    let (held, losing) = (old.hold.clone().unwrap_or_default(), affected(&ledger.removals, &removals));
     let is_many = losing.len() > facts.limit && 4 * losing.len() > losing.union(facts.clusters).count();
-    if !was_held && !facts.is_removal_due {
-        removals.clear();
-    } else if !was_held && !is_many {
+    if held.removals == 0 && !is_many {
         let_through(&mut ledger.removals, &mut removals, Some(now));
     }
-    if affected(&ledger.drops, &drops).len() <= facts.limit {
+    if held.drops == 0 && affected(&ledger.drops, &drops).len() <= facts.limit {
         let_through(&mut ledger.drops, &mut drops, Some(now));
     }
 
-    let tokens: BTreeSet<_> = removals.iter().chain(&drops).map(|threat| &threat.token).collect();
+    let tokens: BTreeSet<_> =
+        removals.iter().chain(&drops).map(|threat| (&threat.token, threat.version)).collect();
     let id = format!("{:.12}", hash::of_json(&tokens));
     if facts.approval == Some(&id) {
         let_through(&mut ledger.removals, &mut removals, None);
@@ -119,19 +123,23 @@ mod tests {
         ledger: Ledger,
         size: usize,
         approval: Option<String>,
-        is_due: bool,
+        spent: Vec<String>,
         second: i64,
     }
 
     fn threats(clusters: Range<usize>, edit: &str) -> Vec<Threat> {
         clusters
-            .map(|number| Threat { cluster: number.to_string(), token: format!("{edit}{number}") })
+            .map(|number| Threat {
+                cluster: number.to_string(),
+                token: format!("{edit}{number}"),
+                version: 1,
+            })
             .collect()
     }
 
     impl Case {
         fn new(size: usize) -> Self {
-            Self { ledger: Ledger::default(), size, approval: None, is_due: true, second: 0 }
+            Self { ledger: Ledger::default(), size, approval: None, spent: Vec::new(), second: 0 }
         }
 
         /// How many of each are held. The ledger goes through its stored form, as over a restart.
@@ -141,7 +149,7 @@ mod tests {
                 (&names.iter().map(String::as_str).collect(), Timestamp::from_second(self.second).unwrap());
             let facts = Facts {
                 removals,
-                is_removal_due: self.is_due,
+                spent: &self.spent,
                 drops,
                 clusters,
                 approval: self.approval.as_deref(),
@@ -191,12 +199,24 @@ mod tests {
     }
 
     #[test]
-    fn a_hold_stays_until_all_of_it_is_undone_and_waits_until_a_removal_is_due() {
-        let mut case = Case { is_due: false, ..Case::new(20) };
-        assert_eq!((case.review(&threats(0..3, "a"), &[]), &case.ledger), ((0, 0), &Ledger::default()));
-        case.is_due = true;
+    fn a_hold_stays_until_all_of_it_is_undone() {
+        let mut case = Case::new(20);
         assert_eq!([20, 1, 0].map(|left| case.review(&threats(0..left, "a"), &[]).0), [20, 1, 0]);
+        assert_eq!([20, 1, 0].map(|left| case.review(&[], &threats(0..left, "a")).1), [20, 1, 0]);
         assert_eq!(case.ledger, Ledger::default());
+    }
+
+    #[test]
+    fn the_same_drop_needs_another_approval_when_it_comes_again() {
+        let (mut case, mut drops) = (Case::new(20), threats(0..20, "a"));
+        case.review(&[], &drops);
+        case.approve();
+        assert_eq!(case.review(&[], &drops), (0, 0));
+        case.spent = drops.iter().map(|threat| threat.token.clone()).collect();
+        case.review(&[], &[]);
+        case.spent.clear();
+        drops.iter_mut().for_each(|threat| threat.version += 2);
+        assert_eq!(case.review(&[], &drops), (0, 20));
     }
 
     #[test]

@@ -48,8 +48,8 @@ pub(crate) struct Guard {
     limit: usize,
     reviews: Queue,
     events: Events,
-    /// By placement: when a binding was last deleted although its cluster is chosen.
-    deletions: Arc<Mutex<HashMap<Key, Instant>>>,
+    /// By placement: when a cluster was last unchosen, or its binding deleted although it is chosen.
+    departures: Arc<Mutex<HashMap<Key, Instant>>>,
 }
 
 impl Guard {
@@ -60,7 +60,7 @@ impl Guard {
             limit,
             reviews: runtime.queue("removal-guard"),
             events: runtime.events.clone(),
-            deletions: Arc::default(),
+            departures: Arc::default(),
         })
     }
 }
@@ -72,22 +72,30 @@ pub(crate) fn start(runtime: &mut Runtime, workgen: &Arc<Workgen>, bindings: &Qu
         |placement: &Cached<Guarded>| placement.record().is_ok_and(|it| it.ledger != Ledger::default());
     let (stored, waker) = (workgen.bindings.clone(), bindings.clone());
     guard.placements.on_change(guard.reviews.on(move |reviews, change: &Change<Guarded>| {
-        if change.affects(|guarded| guarded) && change.sides().any(has_ledger) {
-            reviews.add(change.key.clone());
+        if !change.affects(|guarded| guarded) || !change.sides().any(has_ledger) {
+            return;
+        }
+        reviews.add(change.key.clone());
+        if change.affects(|it| {
+            (it.ledger.hold.is_some(), &it.ledger.removals.recent, &it.ledger.drops.recent, it.generation)
+        }) {
             stored.children_of(&change.key).iter().for_each(|binding| waker.add(binding.meta.key.clone()));
         }
     }));
-    let (placements, deletions) = (guard.placements.clone(), guard.deletions.clone());
+    let (placements, departures) = (guard.placements.clone(), guard.departures.clone());
     workgen.bindings.on_change(guard.reviews.on(move |reviews, change: &Change<ReportedBinding>| {
         let Some(key) = change.sides().find_map(|binding| binding.parent.as_ref()) else { return };
-        if let Some(new) = change.new.as_ref().filter(|new| new.meta.deleting && change.affects(|_| ()))
-            && new.record().is_ok_and(|new| new.binding.is_chosen())
-        {
-            let mut deletions = deletions.lock();
-            deletions.retain(|_, at| at.elapsed() < review::BURST_PAUSE);
-            deletions.insert(key.clone(), Instant::now());
+        let stays = |side: &Option<Arc<Cached<ReportedBinding>>>| {
+            side.as_ref().map(|it| !it.meta.deleting && it.record().is_ok_and(|it| it.binding.is_chosen()))
+        };
+        let is_departure = (stays(&change.old), stays(&change.new)) == (Some(true), Some(false));
+        if is_departure {
+            let mut departures = departures.lock();
+            departures.retain(|_, at| at.elapsed() < review::BURST_PAUSE);
+            departures.insert(key.clone(), Instant::now());
         }
-        if placements.get(key).is_some_and(|it| it.record().is_ok_and(|it| it.ledger.hold.is_some())) {
+        let is_open = |it: &Guarded| it.ledger.hold.is_some() || !it.ledger.drops.permits.is_empty();
+        if is_departure || placements.get(key).is_some_and(|it| it.record().is_ok_and(is_open)) {
             reviews.add(key.clone());
         }
     }));

@@ -1,6 +1,6 @@
 //! The loop that writes a placement's ledger.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,11 +11,11 @@ use serde_json::{Value, json};
 
 use super::Guarded;
 use super::decision::{Facts, Threat, Verdict, judge};
-use super::threats::{Holder, Objects, removal_token};
+use super::threats::{Holder, Objects, established, removal_token};
 use crate::Workgen;
 use crate::pack::ObjectId;
 
-/// Bindings that are deleted by hand come one at a time. They are judged together, once none has come for this long.
+/// Bindings are unchosen or deleted one at a time. They are judged together, once none has been for this long.
 pub const BURST_PAUSE: Duration = Duration::from_secs(3);
 
 pub struct Reviewer(pub Arc<Workgen>);
@@ -31,8 +31,8 @@ impl Reconciler for Reviewer {
         let bindings = workgen.bindings.children_of(key);
         let Some(live) = workgen.placements.get(key).await? else { return Ok(Next::Idle) };
         let (meta, guarded) = (guard.placements.learn(&live), Guarded::read(&live)?);
-        let last_deletion = guard.deletions.lock().get(key).copied().filter(|_| !meta.deleting);
-        if let Some(rest) = last_deletion.and_then(|at| BURST_PAUSE.checked_sub(at.elapsed())) {
+        let last_departure = guard.departures.lock().get(key).copied().filter(|_| !meta.deleting);
+        if let Some(rest) = last_departure.and_then(|at| BURST_PAUSE.checked_sub(at.elapsed())) {
             return Ok(Next::After(rest));
         }
 
@@ -44,23 +44,21 @@ impl Reconciler for Reviewer {
         if !leaving.is_empty() && workgen.keeps_objects(key).await? {
             leaving.clear();
         }
-        let threat = |holder: &&Holder| Threat {
-            cluster: holder.binding.cluster.to_string(),
-            token: removal_token(holder.meta, meta.generation),
-        };
-        let removals: Vec<_> = leaving.iter().map(threat).collect();
+        let removals: Vec<_> =
+            leaving.iter().map(|it| it.threat(removal_token(it.meta, meta.generation))).collect();
         let (drops, remains): (Vec<_>, Vec<_>) = match meta.deleting {
             true => Default::default(),
             false => workgen.drops(key, &holders).await?.into_iter().unzip(),
         };
+        let now = Timestamp::now();
         let facts = Facts {
             removals: &removals,
-            is_removal_due: leaving.iter().any(|holder| holder.meta.deleting),
             drops: &drops,
-            clusters: &holders.iter().map(|holder| &*holder.binding.cluster).collect(),
+            spent: &workgen.spent(&bindings, &drops),
+            clusters: &established(&holders, &leaving, now.as_second()),
             approval: guarded.approval.as_deref(),
             limit: guard.limit,
-            now: Timestamp::now(),
+            now,
         };
         let mut verdict = judge(&guarded.ledger, facts);
         let losses = match (&verdict.ledger.hold, &guarded.ledger.hold) {
@@ -74,12 +72,12 @@ impl Reconciler for Reviewer {
                 .placements
                 .merge(&meta, json!({"metadata": {"annotations": {LEDGER_ANNOTATION: stored}}}))
                 .await?;
-            if let (Some(hold), None) = (&verdict.ledger.hold, &guarded.ledger.hold) {
+            if verdict.ledger.hold.is_some() && guarded.ledger.hold.is_none() {
                 tracing::warn!(placement = %key, losses, "a removal is held");
                 guard.events.warning(
                     workgen.placements.kind_of(key),
                     &meta,
-                    &Refusal::new(REMOVAL_HELD, hold.message()),
+                    &Refusal::new(REMOVAL_HELD, losses),
                 );
             }
         }
@@ -88,28 +86,41 @@ impl Reconciler for Reviewer {
 }
 
 impl Reviewer {
-    /// The objects are those of the first cluster of each account.
+    /// Overrides can make clusters lose different objects, so one cluster of each sort is looked at.
     async fn describe(
         &self,
         verdict: &Verdict<'_>,
         holders: &[Holder<'_>],
         remains: Vec<(&Threat, &Objects)>,
     ) -> Result<String> {
-        let mut parts = Vec::new();
+        let remains: HashMap<_, _> =
+            remains.into_iter().map(|(threat, left)| (&threat.token, left)).collect();
+        let (mut parts, nothing) = (Vec::new(), Objects::default());
         for (held, what) in
             [(&verdict.held_removals, "the whole placement, with "), (&verdict.held_drops, "")]
         {
-            let Some(first) = held.first() else { continue };
-            let left = remains.iter().find(|(threat, _)| threat == first).map(|(_, left)| left.as_ref());
-            let holder = holders.iter().find(|holder| *holder.binding.cluster == *first.cluster);
-            let objects = self.lost_objects(holder, left.unwrap_or(&HashSet::new())).await?;
+            let (mut lost, mut sorts) = (Vec::new(), Vec::<&Objects>::new());
+            for threat in held {
+                let left = remains.get(&threat.token).copied().unwrap_or(&nothing);
+                if !sorts.iter().any(|known| Arc::ptr_eq(known, left)) {
+                    sorts.push(left);
+                    let holder = holders.iter().find(|holder| *holder.binding.cluster == *threat.cluster);
+                    lost.extend(self.lost_objects(holder, left).await?);
+                }
+            }
+            let mut seen = HashSet::new();
+            lost.retain(|object| seen.insert(ObjectId::of(object)));
+            lost.sort_by_key(|object| !ObjectId::of(object).is_vital);
             let clusters = counted("cluster", held.iter().map(|threat| &threat.cluster));
-            parts.push(format!("{clusters} would lose {what}{}", counted("object", objects)));
+            parts.extend(
+                (!held.is_empty())
+                    .then(|| format!("{clusters} would lose {what}{}", counted("object", lost))),
+            );
         }
         Ok(parts.join("; "))
     }
 
-    /// The cache has no names. The vital ones come first.
+    /// The cache has no names.
     async fn lost_objects(
         &self,
         holder: Option<&Holder<'_>>,
@@ -130,7 +141,6 @@ impl Reviewer {
                 live["spec"]["workload"]["manifests"].as_array().into_iter().flatten().map(ObjectRef::of);
             lost.extend(objects.filter(|object| !left.contains(&ObjectId::of(object))));
         }
-        lost.sort_by_key(|object| !ObjectId::of(object).is_vital);
         Ok(lost)
     }
 }

@@ -1,14 +1,14 @@
 //! What a placement's clusters are about to lose, also those that the rollout has not reached yet.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use hub_core::api::placement::{BindingState, OverrideType};
+use hub_core::api::placement::OverrideType;
 use hub_core::overrides::OverrideSnapshot;
 use hub_core::records::{Binding, Labels, Revision, Standing};
 use hub_core::{Cached, Key, Meta, Result, hash};
 
-use super::decision::{Threat, is_grave};
+use super::decision::{HOUR, Threat, is_grave};
 use crate::Workgen;
 use crate::content::Items;
 use crate::contest::held_by;
@@ -17,6 +17,9 @@ use crate::pack::ObjectId;
 use crate::report::ReportedBinding;
 use crate::work::Work;
 
+/// The bindings of one pass of the scheduler are not all made in the same second.
+const SAME_PASS_SECONDS: i64 = 5;
+
 type Snapshot = Arc<Cached<OverrideSnapshot>>;
 pub type Objects = Arc<HashSet<ObjectId>>;
 
@@ -24,7 +27,23 @@ pub type Objects = Arc<HashSet<ObjectId>>;
 pub struct Holder<'a> {
     pub meta: &'a Meta,
     pub binding: &'a Binding,
+    pub created: i64,
     pub works: Vec<Arc<Cached<Work>>>,
+}
+
+impl Holder<'_> {
+    pub fn threat(&self, token: String) -> Threat {
+        let version = self.works.iter().map(|work| work.meta.generation).sum();
+        Threat { cluster: self.binding.cluster.to_string(), token, version }
+    }
+}
+
+/// The clusters to measure a removal against. Those that came lately and after all of `leaving` may be the very ones
+/// that the slip has chosen, and must not make it look small.
+pub fn established<'a>(holders: &[Holder<'a>], leaving: &[&Holder], now: i64) -> BTreeSet<&'a str> {
+    let last_leaver = leaving.iter().map(|holder| holder.created).max().unwrap_or(now);
+    let cutoff = last_leaver.saturating_add(SAME_PASS_SECONDS).max(now - HOUR);
+    holders.iter().filter(|holder| holder.created <= cutoff).map(|holder| &*holder.binding.cluster).collect()
 }
 
 /// A revision with the overrides that one binding was given.
@@ -82,7 +101,12 @@ impl Workgen {
             let (binding, works) = (&cached.record()?.binding, self.works_of(&cached.meta.key));
             if would_lose(&works) && Standing::in_cache(&self.clusters, &binding.cluster) != Standing::Leaving
             {
-                holders.push(Holder { meta: &cached.meta, binding, works });
+                holders.push(Holder {
+                    meta: &cached.meta,
+                    binding,
+                    created: cached.record()?.created,
+                    works,
+                });
             }
         }
         holders.sort_unstable_by_key(|holder| &holder.binding.cluster);
@@ -115,14 +139,11 @@ impl Workgen {
                 });
             is_grave(&held_by_all(&holder.works), left).then(|| {
                 let token = drop_token(holder.meta, release.snapshot, &deleters);
-                (Threat { cluster: holder.binding.cluster.to_string(), token }, left.clone())
+                (holder.threat(token), left.clone())
             })
         };
         let (mut threats, mut lead, mut others) = (Vec::new(), None::<Release>, Vec::new());
-        for holder in holders
-            .iter()
-            .filter(|holder| !holder.meta.deleting && holder.binding.state == BindingState::Bound)
-        {
+        for holder in holders.iter().filter(|holder| !holder.meta.deleting && holder.binding.is_chosen()) {
             let release = self.undelivered(placement, holder).await?;
             match release.and_then(|release| {
                 Some((threat(holder, &release, &holder.binding.overrides.labels)?, release))
@@ -148,12 +169,31 @@ impl Workgen {
         Ok(threats)
     }
 
+    /// The tokens of what the bindings name and no longer threatens anything.
+    pub(super) fn spent(&self, bindings: &[Arc<Cached<ReportedBinding>>], drops: &[Threat]) -> Vec<String> {
+        let token = |cached: &Arc<Cached<ReportedBinding>>| {
+            let binding = &cached.record().ok()?.binding;
+            let overrides =
+                binding.overrides.keys().map(|key| self.overrides.get(&key)).collect::<Option<Vec<_>>>()?;
+            Some(drop_token(
+                &cached.meta,
+                &binding.resource_snapshot,
+                &deleters(&overrides, &binding.overrides.labels),
+            ))
+        };
+        let open: HashSet<_> = drops.iter().map(|threat| &threat.token).collect();
+        bindings.iter().filter_map(token).filter(|token| !open.contains(token)).collect()
+    }
+
     /// What the binding names and its works do not have yet. One that cannot be rendered changes nothing.
     async fn undelivered<'a>(&self, placement: &Key, holder: &Holder<'a>) -> Result<Option<Release<'a>>> {
         let release = async {
             let overrides = self.override_snapshots(&holder.binding.overrides).await?;
             let order = Order::new(holder.meta, placement, holder.binding, overrides, true);
-            if order.policy.report_diff || order.is_fulfilled_by(&holder.works) {
+            if !holder.binding.is_delivered()
+                || order.policy.report_diff
+                || order.is_fulfilled_by(&holder.works)
+            {
                 return Ok(None);
             }
             let snapshot = &*holder.binding.resource_snapshot;
@@ -163,5 +203,32 @@ impl Workgen {
         release
             .await
             .or_else(|error: hub_core::Error| if error.refusal().is_some() { Ok(None) } else { Err(error) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clusters_that_came_with_the_slip_do_not_count_as_the_placements_own() {
+        let meta = Meta {
+            key: Key::named("b"),
+            uid: "".into(),
+            resource_version: "".into(),
+            generation: 1,
+            deleting: false,
+            finalizers: [].into(),
+        };
+        let ages = [("leaver", 0), ("joined-later", 1000), ("newcomer", 9990)]
+            .map(|(name, created)| (Binding::scheduled(name, ""), created));
+        let holders = ages.each_ref().map(|(binding, created)| Holder {
+            meta: &meta,
+            binding,
+            created: *created,
+            works: Vec::new(),
+        });
+        assert_eq!(established(&holders, &[&holders[0]], 10_000), ["joined-later", "leaver"].into());
+        assert_eq!(established(&holders, &[&holders[2]], 10_000).len(), 3);
     }
 }

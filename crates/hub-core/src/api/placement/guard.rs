@@ -55,7 +55,7 @@ pub struct Hold {
 }
 
 impl Hold {
-    /// For the condition and the Event. The ID comes first, since a long message is cut.
+    /// For the condition. The ID comes first, since a long message is cut.
     pub fn message(&self) -> String {
         format!(
             "needs `hubctl approve removal`, or the annotation {APPROVAL_ANNOTATION}={}: {}",
