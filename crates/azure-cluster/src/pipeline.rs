@@ -110,6 +110,7 @@ mod tests {
             Failure::Throttled(Duration::MAX),
             Refusal::new("Bad", "").into(),
             Error::NotYet(String::new()).into(),
+            Error::Api(serde_json::from_str(r#"{"code": 409, "reason": "Conflict"}"#).unwrap()).into(),
         ] {
             assert_eq!(play(vec![Err(failure)]).await, ("a.".to_owned(), None));
         }

@@ -64,14 +64,20 @@ impl Findings {
         self.warnings.push(Refusal::new(reason, why));
     }
 
-    /// That error stands alone, since nothing that the observers found has taken effect.
-    pub fn write_failed(&mut self, error: &hub_core::Error) {
+    /// Takes in the write of the document. None means that it failed, and that error then stands alone, since nothing
+    /// that the observers found has taken effect. A conflict is no failure, and starts the pass anew.
+    pub fn note_write<T>(&mut self, written: hub_core::Result<T>) -> hub_core::Result<Option<T>> {
+        let error = match written {
+            Err(error) if !error.is_race() => error,
+            written => return written.map(Some),
+        };
         // A refusal can quote the document.
         let error = error.to_string();
         let error = error.rsplit_once('@').map_or(error.as_str(), |(_, rest)| rest);
         self.errors = vec![format!("error writing updated observed config: {error}")];
         self.warn("ObservedConfigWriteError", error);
         self.changes.clear();
+        Ok(None)
     }
 
     pub fn conditions(&self) -> [Condition; 3] {

@@ -106,10 +106,18 @@ mod tests {
     }
 
     #[test]
-    fn a_failed_write_is_the_only_error_and_announces_no_change() {
+    fn a_conflict_is_quiet_and_a_failed_write_is_the_only_error_and_announces_no_change() {
         let (_, mut findings) =
             run(&[(&["b"], |_, _, findings| Err(findings.fail("boom")))], json!({"c": 1}));
-        findings.write_failed(&hub_core::Error::Transport("denied".to_owned()));
+        let conflict =
+            hub_core::Error::Api(serde_json::from_value(json!({"code": 409, "reason": "Conflict"})).unwrap());
+        assert!(findings.note_write::<()>(Err(conflict)).unwrap_err().is_race());
+        assert_eq!((degraded(&findings).2.as_str(), findings.warnings.len()), ("boom", 0));
+
+        assert_eq!(
+            findings.note_write::<()>(Err(hub_core::Error::Transport("denied".to_owned()))).unwrap(),
+            None
+        );
         assert_eq!(degraded(&findings).2, "error writing updated observed config: denied");
         assert_eq!((findings.changes.len(), findings.warnings[0].reason), (0, "ObservedConfigWriteError"));
     }

@@ -123,15 +123,11 @@ impl Reconciler for ConfigObserver {
                 self.published.create(namespace, &json!({"metadata": metadata, "data": data})).await.map(drop)
             }
         };
-        match &written {
-            Err(error) if error.is_race() => return written.map(|()| NEXT_PASS),
-            Err(error) => decision.findings.write_failed(error),
-            Ok(()) => {}
-        }
+        let written = decision.findings.note_write(written)?;
         decision.findings.announce(&self.events, self.configs.live().kind(), &cached.meta);
 
         let mut status = decision.status(config.generation);
-        if written.is_err() {
+        if written.is_none() {
             status.flags.clone_from(&config.status.flags);
         }
         conditions::keep_times(&mut status.conditions, &config.status.conditions, Timestamp::now());
@@ -139,7 +135,7 @@ impl Reconciler for ConfigObserver {
         self.configs.update_status(&cached.meta, &config.status, &status).await?;
         written
             .map(|()| NEXT_PASS)
-            .map_err(|_| Error::Transport(format!("ConfigMap {} cannot be written", self.published_key)))
+            .ok_or_else(|| Error::Transport(format!("ConfigMap {} cannot be written", self.published_key)))
     }
 }
 

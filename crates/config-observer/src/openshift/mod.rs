@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use hub_core::{Cache, Catalog, Error, Events, Key, Meta, Next, Reconciler, Result, Runtime, Timestamp};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::findings::{CloudConfig, Findings, listing};
+use crate::findings::{CloudConfig, listing};
 use crate::{Gauges, NEXT_PASS, SINGLETON, Wiring, framework, observers};
 use copies::Copies;
 use records::Operator;
@@ -84,7 +84,11 @@ impl Reconciler for ConfigObserver {
         }
         let sync_failed = fresh.iter().any(|condition| condition.is_true());
 
-        let stored = self.store(&cached.meta, operator, observed, &mut findings).await?;
+        let stored = findings.note_write(if observed == operator.observed {
+            Ok(cached.meta.clone())
+        } else {
+            self.operators.set_fields(&cached.meta, vec![("/spec/observedConfig".to_owned(), observed)]).await
+        })?;
         findings.announce(&self.events, kind, &subject);
         fresh.extend(findings.conditions());
         self.gauges.show(&fresh);
@@ -101,28 +105,6 @@ impl Reconciler for ConfigObserver {
             _ => Err(Error::Transport(
                 "a write failed: see the conditions of KubeControllerManager".to_owned(),
             )),
-        }
-    }
-}
-
-impl ConfigObserver {
-    /// None if the write failed. A conflict is no failure, and starts the pass anew.
-    async fn store(
-        &self,
-        seen: &Meta,
-        operator: &Operator,
-        observed: Value,
-        findings: &mut Findings,
-    ) -> Result<Option<Meta>> {
-        if observed == operator.observed {
-            return Ok(Some(seen.clone()));
-        }
-        match self.operators.set_fields(seen, vec![("/spec/observedConfig".to_owned(), observed)]).await {
-            Err(error) if !error.is_race() => {
-                findings.write_failed(&error);
-                Ok(None)
-            }
-            written => written.map(Some),
         }
     }
 }

@@ -128,6 +128,7 @@ impl Workgen {
         works: &[Arc<Cached<Work>>],
     ) -> Result<()> {
         if order.policy.report_diff
+            || works.is_empty()
             || !is_grave(&threats::held_by_all(works), &items.iter().map(|item| item.id).collect())
         {
             return Ok(());

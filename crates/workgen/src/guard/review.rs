@@ -50,11 +50,16 @@ impl Reconciler for Reviewer {
             true => Default::default(),
             false => workgen.drops(key, &holders).await?.into_iter().unzip(),
         };
+        let spent = if guarded.ledger.drops.permits.is_empty() {
+            Vec::new()
+        } else {
+            workgen.spent(&bindings, &drops)
+        };
         let now = Timestamp::now();
         let facts = Facts {
             removals: &removals,
             drops: &drops,
-            spent: &workgen.spent(&bindings, &drops),
+            spent: &spent,
             clusters: &established(&holders, &leaving, now.as_second()),
             approval: guarded.approval.as_deref(),
             limit: guard.limit,
