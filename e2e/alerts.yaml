@@ -131,6 +131,25 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "Placements whose removal waits for an approval: 1."}
+  - name: a failed release alerts at once, and a recovery unless it ends by itself
+    interval: 1m
+    input_series:
+      - {series: 'fleethub_placements{condition="RolledBack", status="True"}', values: 0 0 1x10}
+      - {series: 'fleethub_placements{condition="RolloutPaused", status="True"}', values: 0x12}
+      - {series: fleethub_clusters_recovering, values: 1 0x3 3x10}
+    alert_rule_test:
+      - {eval_time: 1m, alertname: FleethubReleaseFailed}
+      - {eval_time: 3m, alertname: FleethubHubRecovery}
+      - eval_time: 3m
+        alertname: FleethubReleaseFailed
+        exp_alerts:
+          - exp_labels: {severity: warning, condition: RolledBack}
+            exp_annotations: {summary: "Placements that are RolledBack: 1."}
+      - eval_time: 10m
+        alertname: FleethubHubRecovery
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Clusters that hold changes since the hub was restored: 3."}
   - name: a run that waits for an approval is not stuck
     interval: 1m
     input_series:

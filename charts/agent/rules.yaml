@@ -31,5 +31,5 @@ cluster:
 ownNamespace:
   - apiGroups: [""]
     resources: [secrets]
-    resourceNames: [hub-kubeconfig-secret, hub-kubeconfig-pending]
+    resourceNames: [hub-kubeconfig-secret, hub-kubeconfig-pending, hub-history]
     verbs: [get, create, patch, delete]

@@ -298,6 +298,70 @@ spec:
                   - name
                   type: object
                 type: array
+              recovery:
+                description: >-
+                  Present while fleethub's agent holds the member's works, because the hub was
+                  restored.
+                nullable: true
+                properties:
+                  cause:
+                    default: ""
+                    description: How the agent knows of the restore.
+                    type: string
+                  differences:
+                    description: The first 200 of them.
+                    items:
+                      description: A work that the hub has otherwise than the member.
+                      properties:
+                        affected:
+                          description: Up to five objects that accepting would create, change or delete.
+                          items:
+                            type: string
+                          type: array
+                        kind:
+                          description: |-
+                            Changed: the two have other content. NotOnHub: only the member has it. NotOnMember: only the hub has it.
+                            Deleted: the hub is deleting it.
+                          enum:
+                          - Changed
+                          - NotOnHub
+                          - NotOnMember
+                          - Deleted
+                          type: string
+                        onlyOnMember:
+                          description: >-
+                            Up to five objects that only the member has. Accepting leaves them running,
+                            unmanaged.
+                          items:
+                            type: string
+                          type: array
+                        placement:
+                          description: "What to accept: the work's placement, as `name` or `namespace/name`, or the work's name if it has none."
+                          type: string
+                        work:
+                          description: The ManifestWork's name.
+                          type: string
+                      required:
+                      - kind
+                      - placement
+                      - work
+                      type: object
+                    type: array
+                  differingWorks:
+                    default: 0
+                    description: How many works differ between the hub and the member, and are not accepted.
+                    format: int64
+                    type: integer
+                  id:
+                    default: ""
+                    description: What the annotation `fleethub.dev/accept-recovery` has to name.
+                    type: string
+                  since:
+                    description: When it learnt of it.
+                    format: date-time
+                    nullable: true
+                    type: string
+                type: object
               version:
                 description: The member's versions.
                 properties:

@@ -11,6 +11,11 @@ local ready, scheduled = conditions.Ready or {}, conditions[obj.kind .. "Schedul
 local is_refused = scheduled.status == "False" and scheduled.reason ~= "SchedulingPolicyUnfulfilled"
 local is_stopped = (obj.metadata.annotations or {})["fleethub.dev/paused"] == "true"
 
+local failure = conditions.RolledBack or conditions.RolloutPaused
+if failure then
+  return { status = "Degraded", message = failure.message }
+end
+
 local health = "Progressing"
 if ready.status == "True" then
   health = "Healthy"

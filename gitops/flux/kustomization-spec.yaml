@@ -7,6 +7,7 @@ healthCheckExprs:
     failed: &refused >-
       status.conditions.exists(c, c.type == kind + 'Scheduled' && c.status == 'False'
       && c.reason != 'SchedulingPolicyUnfulfilled')
+      || status.conditions.exists(c, c.type in ['RolledBack', 'RolloutPaused'])
       || has(status.counts) && has(status.counts.failed) && status.counts.failed > 0
     current: &ready status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')
   - apiVersion: placement.kubernetes-fleet.io/v1

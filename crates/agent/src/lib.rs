@@ -10,6 +10,7 @@ mod addon;
 mod expression;
 mod flags;
 mod identity;
+mod memo;
 mod report;
 mod work;
 
@@ -71,8 +72,8 @@ pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
     runtime.spawn_now(keep_fresh);
 
     let own_cluster = report::setup(runtime, &hub, &flags, &credentials, claims, rotation_news)?;
-    addon::setup(runtime, &hub, &flags, &credentials, own_cluster);
-    work::setup(runtime, &hub, &flags, &credentials, records);
+    addon::setup(runtime, &hub, &flags, &credentials, own_cluster.clone());
+    work::setup(runtime, &hub, &flags, &credentials, records, own_cluster);
     Ok(())
 }
 
@@ -81,7 +82,7 @@ async fn lead_once_rejected(runtime: &mut Runtime, hub: &Client) -> anyhow::Resu
     loop {
         tokio::time::sleep(Duration::from_secs(1)).await;
         runtime.check_leading()?;
-        if !hub.rejected_for().is_zero() {
+        if !hub.rejected_for().is_zero() || hub.forbidden_for() >= identity::REJECTION_TOLERATED {
             runtime.lead().await;
         }
     }

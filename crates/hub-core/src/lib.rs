@@ -13,6 +13,7 @@ pub mod membership;
 pub mod overrides;
 pub mod quantity;
 pub mod records;
+pub mod rollout_policy;
 pub mod selector;
 
 mod backoff;

@@ -14,6 +14,7 @@ mod init;
 mod migrate;
 mod output;
 mod plan;
+mod recover;
 mod report;
 mod rollout;
 mod situation;
@@ -99,11 +100,13 @@ enum Command {
     Explain(explain::Flags),
     /// Show what applying or deleting files would do to the fleet. Changes nothing. Exits 0 for no change, 1 for a change, and 2 for an error
     Plan(plan::Flags),
-    /// Follow, stop, resume or undo a placement's rollout
+    /// Follow, stop, resume, retry or undo a placement's rollout
     #[command(subcommand)]
     Rollout(rollout::Command),
     /// Let a staged run go on, or with `approve removal PLACEMENT` a change that the removal guard holds
     Approve(approve::Flags),
+    /// After the hub was restored from a backup: list where members differ from it, and accept that
+    Recover(recover::Flags),
     /// See how an etcd cluster is doing, back it up now, or recover it from lost quorum
     #[command(subcommand)]
     Etcd(etcd::Command),
@@ -173,6 +176,7 @@ impl Cli {
             Command::Rollout(command) => rollout::run(&hub, command).await,
             Command::Etcd(command) => etcd::run(&hub, command).await,
             Command::Approve(flags) => approve::run(&hub, flags).await,
+            Command::Recover(flags) => recover::run(&hub, flags).await,
             Command::Migrate(_) => migrate::from_hub(&hub).await,
             Command::Status(flags) => status::run(&hub, flags).await,
             Command::Explain(flags) => explain::run(&hub, flags).await,

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, bail};
 use clap::Args;
 use hub_core::api::placement::{
-    ClusterStatus, Counts, PlacementSpec, PlacementStatus, PlacementType, Stage, StrategyType,
+    ClusterStatus, Counts, PlacementSpec, PlacementStatus, PlacementType, ROLLED_BACK, ROLLOUT_PAUSED, Stage,
+    StrategyType,
 };
 use hub_core::conditions::{self, Condition, Truth};
 use hub_core::{Collection, Key, Object, Scope, follow, parse_duration};
@@ -24,7 +25,7 @@ const OUTCOME_HOLDS_FOR: Duration = Duration::from_secs(1);
 pub struct Flags {
     #[command(flatten)]
     pub named: Named,
-    /// Wait until the newest revision is available on every chosen cluster. Fails if the placement is refused
+    /// Wait until the newest revision is available on every chosen cluster. Fails if the placement is refused, or its release fails
     #[arg(short, long, visible_alias = "watch")]
     wait: bool,
     /// With --wait, also wait until there is this revision or a later one
@@ -49,6 +50,10 @@ pub enum State {
     Progressing,
     /// A member has refused something.
     Failing,
+    /// The newest release has missed its deadline, and the clusters return to the last good one.
+    RolledBack,
+    /// The newest release has missed its deadline, and goes no further.
+    Paused,
     /// Done everywhere but on clusters that are offline.
     Degraded,
     Available,
@@ -83,6 +88,13 @@ impl Rollout {
         conditions::current(&self.status.conditions, &stage.placement_type(&self.key), self.generation)
     }
 
+    /// Why a RolloutPolicy has stopped the newest release, if one has.
+    fn failure(&self) -> Option<&Condition> {
+        [ROLLED_BACK, ROLLOUT_PAUSED]
+            .into_iter()
+            .find_map(|type_| conditions::current(&self.status.conditions, type_, self.generation))
+    }
+
     pub fn state(&self) -> State {
         let counts = self.counts();
         let collecting =
@@ -93,6 +105,8 @@ impl Rollout {
             Some(scheduled) if !scheduled.is_true() && scheduled.reason != "SchedulingPolicyUnfulfilled" => {
                 State::Refused
             }
+            _ if self.failure().is_some_and(|failure| failure.type_ == ROLLED_BACK) => State::RolledBack,
+            _ if self.failure().is_some() => State::Paused,
             _ if collecting => State::Progressing,
             _ if counts.failed > 0 => State::Failing,
             _ if counts.available + counts.offline < counts.clusters || counts.draining > 0 => {
@@ -114,7 +128,7 @@ impl Rollout {
             .chain(Stage::DELIVERY)
             .chain([Stage::DiffReported])
             .filter_map(|stage| self.condition(stage));
-        printable(match (current.find(|condition| !condition.is_true()), self.state()) {
+        printable(match (self.failure().or(current.find(|condition| !condition.is_true())), self.state()) {
             (Some(condition), _) => &condition.message,
             (None, State::Pending) => "no answer from the placement controller yet",
             (None, State::Unscheduled) => "no cluster matches the policy",
@@ -234,7 +248,8 @@ async fn wait(placements: &Collection, latest: &mut Object, revision: Option<u64
             progress.show(&rollout);
             let state = rollout.state();
             let is_outcome = matches!(state, State::Refused | State::Deleting)
-                || (state == State::Available && has_revision(&rollout, revision));
+                || (matches!(state, State::Available | State::RolledBack | State::Paused)
+                    && has_revision(&rollout, revision));
             outcome_since = is_outcome.then(|| outcome_since.unwrap_or_else(Instant::now));
             let patience = outcome_since
                 .map_or(Duration::MAX, |since| OUTCOME_HOLDS_FOR.saturating_sub(since.elapsed()));

@@ -5,7 +5,7 @@ use hub_core::{Cache, Metric, Runtime, Timestamp};
 
 use crate::Watched;
 
-pub const METRICS: [Metric; 3] = [
+pub const METRICS: [Metric; 4] = [
     Metric::gauge(
         "fleethub_clusters",
         &["state"],
@@ -21,10 +21,25 @@ pub const METRICS: [Metric; 3] = [
         &[],
         "Members whose certificate has less than a tenth of its life left.",
     ),
+    Metric::gauge(
+        "fleethub_clusters_recovering",
+        &[],
+        "Members that hold changes, because the hub was restored.",
+    ),
 ];
 
 pub fn start(runtime: &Runtime, clusters: &Cache<Watched>) -> anyhow::Result<()> {
-    let [by_state, first_expiry, overdue] = &METRICS;
+    let [by_state, first_expiry, overdue, recovering] = &METRICS;
+    let cache = clusters.clone();
+    runtime.survey(recovering, move |tally| {
+        let all = cache.all();
+        tally.add(
+            &[],
+            all.iter()
+                .filter(|cached| cached.record().is_ok_and(|watched| watched.vitals.is_recovering))
+                .count() as f64,
+        );
+    })?;
     let cache = clusters.clone();
     runtime.survey(by_state, move |tally| {
         let all = cache.all();

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use hub_core::api::cluster::ManagedCluster;
 use hub_core::api::placement::{
     ClusterResourceBinding, ClusterResourceOverride, ClusterResourcePlacement, ClusterResourceSnapshot,
-    ClusterStagedUpdateRun, OverrideSet, OverrideStatus, RunStatus,
+    ClusterStagedUpdateRun, OverrideSet, OverrideStatus, RunStatus, TrackRecord,
 };
 use hub_core::overrides::{Book, Override};
 use hub_core::records::{Binding, Cluster, SnapshotPart};
@@ -30,6 +30,18 @@ impl Record for RunNeeds {
     }
 }
 
+/// The snapshots that a placement would be rolled back to.
+#[derive(PartialEq)]
+struct RollbackNeeds(OverrideSet);
+
+impl Record for RollbackNeeds {
+    fn read(object: &Object) -> Result<Self, Refusal> {
+        // One placement's damaged record must not stop the overrides of all.
+        let good = TrackRecord::of(object).ok().and_then(|record| record.good);
+        Ok(Self(good.map(|good| good.overrides).unwrap_or_default()))
+    }
+}
+
 #[derive(PartialEq)]
 struct StoredStatus(OverrideStatus);
 
@@ -42,7 +54,7 @@ impl Record for StoredStatus {
 struct Caches {
     book: Book,
     statuses: Cache<StoredStatus>,
-    placements: Cache<()>,
+    placements: Cache<RollbackNeeds>,
     revisions: Cache<SnapshotPart>,
     bindings: Cache<Binding>,
     clusters: Cache<Cluster>,
@@ -67,11 +79,12 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
     caches.book.snapshots.on_change(snapshots.on(|queue, change| queue.add_parents(change)));
     wake_on_release(&caches.bindings, |binding| &binding.overrides, &caches, &snapshots);
     wake_on_release(&caches.runs, |needs| &needs.0, &caches, &snapshots);
+    wake_on_release(&caches.placements, |needs| &needs.0, &caches, &snapshots);
 
     caches.statuses.on_change(status.on_own_change());
     let overrides = &caches.book.overrides;
     wake_all(overrides, |change| change.affects(|content| &content.hash), overrides, &status);
-    wake_all(&caches.placements, |change| change.affects(|()| ()), overrides, &status);
+    wake_all(&caches.placements, |change| change.affects(|_| ()), overrides, &status);
     wake_all(&caches.revisions, |change| change.affects(|_| ()), overrides, &status);
     wake_all(&caches.bindings, |change| change.affects(Binding::is_chosen), overrides, &status);
     wake_all(&caches.clusters, |change| change.affects(|cluster| &cluster.labels), overrides, &status);

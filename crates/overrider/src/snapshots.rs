@@ -77,7 +77,7 @@ impl Snapshotter {
         Ok(Next::Idle)
     }
 
-    /// The indexes of this override that bindings and unfinished runs name.
+    /// The indexes of this override that bindings, unfinished runs and track records name.
     fn in_use(&self, of: &Key) -> Result<BTreeSet<u64>> {
         let mut indexes = BTreeSet::new();
         for binding in self.0.bindings.all() {
@@ -85,6 +85,9 @@ impl Snapshotter {
         }
         for run in self.0.runs.all() {
             indexes.extend(run.record()?.0.keys().filter_map(|snapshot| index_in(&snapshot, of)));
+        }
+        for placement in self.0.placements.all() {
+            indexes.extend(placement.record()?.0.keys().filter_map(|snapshot| index_in(&snapshot, of)));
         }
         Ok(indexes)
     }

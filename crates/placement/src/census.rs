@@ -3,17 +3,18 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use hub_core::api::placement::{PlacementStatus, READY, REMOVAL_HELD, Stage, StrategyType};
+use hub_core::api::placement::{PlacementStatus, READY, Stage, StrategyType};
 use hub_core::conditions::{self, Truth};
 use hub_core::{Cache, Key, Metric, ROLLOUT_DURATION, Runtime, Timestamp};
 
 use crate::StoredPlacement;
+use crate::status::ALARMS;
 
 pub const METRICS: [Metric; 3] = [
     Metric::gauge(
         "fleethub_placements",
         &["condition", "status"],
-        "Placements of both kinds, by condition. Each counts under `Ready`, under the stages that it has reached, and under `RemovalHeld` while that is True.",
+        "Placements of both kinds, by condition. Each counts under `Ready`, under the stages that it has reached, and under `RemovalHeld`, `RolledBack` and `RolloutPaused` while those are True.",
     ),
     Metric::gauge(
         "fleethub_placement_longest_unready_seconds",
@@ -36,7 +37,9 @@ pub fn start(runtime: &Runtime, placements: &Cache<StoredPlacement>) -> anyhow::
             let status =
                 |type_: &str| Some(conditions::current(stored, type_, placement.meta.generation)?.status);
             add(READY, status(READY).unwrap_or(Truth::Unknown), 1.0);
-            add(REMOVAL_HELD, Truth::True, f64::from(conditions::is_true(stored, REMOVAL_HELD)));
+            for alarm in ALARMS {
+                add(alarm, Truth::True, f64::from(conditions::is_true(stored, alarm)));
+            }
             for stage in [Stage::Scheduled, Stage::DiffReported].into_iter().chain(Stage::DELIVERY) {
                 if let Some(status) = status(&stage.placement_type(&placement.meta.key)) {
                     add(stage.name(), status, 1.0);

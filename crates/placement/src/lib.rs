@@ -23,9 +23,11 @@ use hub_core::api::cluster::ManagedCluster;
 use hub_core::api::placement::{
     ClusterResourceBinding, ClusterResourcePlacement, ClusterResourcePlacementStatus,
     ClusterResourceSnapshot, ClusterSchedulingPolicySnapshot, Hold, Ledger, ObjectRef, PlacementStatus,
+    RolloutPolicy,
 };
 use hub_core::overrides::Book;
 use hub_core::records::{Cluster, Placement, PolicySnapshot, Revision, SnapshotPart, Standing};
+use hub_core::rollout_policy::{Governing, Terms};
 use hub_core::{
     Cache, Cached, Change, Key, Object, Program, Record, Refusal, Runtime, Scope, parse_duration,
 };
@@ -67,7 +69,7 @@ struct StoredPlacement {
 impl Record for StoredPlacement {
     fn read(object: &Object) -> Result<Self, Refusal> {
         let (spec, status) = object.spec_and_status()?;
-        Ok(Self { asked: Placement::new(object, spec), status, hold: Ledger::of(object).hold })
+        Ok(Self { asked: Placement::new(object, spec)?, status, hold: Ledger::of(object).hold })
     }
 }
 
@@ -102,6 +104,7 @@ struct Caches {
     clusters: Cache<Cluster>,
     copies: Cache<StoredCopy>,
     book: Book,
+    terms: Cache<Terms>,
     outlooks: Mutex<HashMap<Key, Arc<Outlook>>>,
 }
 
@@ -116,6 +119,7 @@ pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
         copies: runtime.watch(client.of::<ClusterResourcePlacementStatus>(), all())?,
         bindings: runtime.watch(client.twins::<ClusterResourceBinding>(), all())?,
         clusters: runtime.watch(client.of::<ManagedCluster>(), all())?,
+        terms: runtime.watch(client.of::<RolloutPolicy>(), all())?,
         outlooks: Mutex::default(),
     });
     let (snapshots, status, history) =
@@ -151,6 +155,10 @@ pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
     caches.bindings.on_change(status.on(|queue, change| queue.add_parents(change)));
     caches.copies.on_change(status.on(|queue, change| queue.add_parents(change)));
     caches.book.wake(&status, &caches.placements, |placement| Some(&placement.meta.key));
+    let waker = status.clone();
+    Governing::on_change(&caches.terms, &caches.placements, move |placement| {
+        waker.add(placement.meta.key.clone())
+    });
     let waker = status.clone();
     Standing::on_change(&caches.clusters, &caches.bindings, true, move |binding| waker.add_parent(binding));
 

@@ -1,43 +1,61 @@
-use hub_core::api::placement::StrategyType;
-use hub_core::overrides::Applicable;
-use hub_core::records::{Placement, Standing, latest_policy, latest_revision};
+use hub_core::api::placement::{StrategyType, TrackRecord};
+use hub_core::records::{Binding, Placement, Revision, Standing, latest_policy, latest_revision};
+use hub_core::rollout_policy::Governing;
 use hub_core::{Error, Key, Meta, Next, Reconciler, Result, Timestamp, write_all};
 
 use crate::Rollout;
 use crate::plan::{self, Goal, Pair, Step};
+use crate::trial::Loaded;
 
 impl Reconciler for Rollout {
     async fn reconcile(&self, key: &Key) -> Result<Next> {
         let Some(placement) = self.placements.get(key).filter(|placement| !placement.meta.deleting) else {
+            self.clocks.lock().remove(key);
             return Ok(Next::Idle);
         };
-        let spec = &placement.record()?.spec;
+        let asked = placement.record()?;
+        let spec = &asked.spec;
         let policies = self.policies.children_of(key);
         let Some(policy) = latest_policy(&policies)? else { return Ok(Next::Idle) };
         // The placement's status says why nothing moves.
         if policy.record()?.policy != spec.policy {
             return Ok(Next::Idle);
         }
-        let (head, overrides) = self.newest(key, placement.record()?).await?.unzip();
+        let newest = self.newest(key, asked).await?;
         self.clear_doubts(key).await?;
-
-        let (bindings, overrides) = (self.bindings.children_of(key), overrides.unwrap_or_default());
+        let (bindings, governing) =
+            (self.bindings.children_of(key), Governing::of(&self.terms, &asked.labels)?);
+        let (record, deadline) = self.judge(&placement, &governing, newest.as_ref(), &bindings).await?;
+        let target = match record.standing {
+            None => newest,
+            Some(_) => record
+                .returning_to()
+                .filter(|_| !asked.is_paused)
+                .and_then(|good| self.load(key, &good.revision, &good.overrides)),
+        };
+        let (now, overrides) =
+            (Timestamp::now(), target.as_ref().map(|it| it.overrides.clone()).unwrap_or_default());
+        let (gates, is_staged) = (governing.gates(now), spec.strategy.type_ == StrategyType::External);
         let wanted = bindings.iter().map(|cached| Ok(overrides.in_cache(&self.clusters, cached.record()?)));
         let wanted: Vec<_> = wanted.collect::<Result<_>>()?;
         let pairs = bindings.iter().zip(&wanted).map(|(cached, overrides)| {
             let binding = cached.record()?;
             let standing = Standing::in_cache(&self.clusters, &binding.cluster);
-            Ok(Pair { binding, deleting: cached.meta.deleting, standing, overrides })
+            let is_returning = target.as_ref().is_some_and(|good| self.is_returning(binding, good, &record));
+            let must_wait =
+                !is_returning && (is_staged || gates.in_cache(&self.clusters, &binding.cluster).is_some());
+            Ok(Pair { binding, deleting: cached.meta.deleting, standing, overrides, must_wait })
         });
         let pairs: Vec<Pair> = pairs.collect::<Result<_>>()?;
         let goal = Goal {
             spec,
             policy_snapshot: &policy.meta.key.name,
             scheduled: policy.record()?.chosen_count(),
-            revision: head.as_ref().map(|head| &*head.name),
+            revision: target.as_ref().map(|target| &*target.edition.revision),
+            is_rollback: record.returning_to().is_some(),
             apply_strategy: spec.strategy.applying(),
         };
-        let plan = plan::plan(&goal, &pairs, Timestamp::now());
+        let plan = plan::plan(&goal, &pairs, now);
 
         if plan.steps.iter().any(|(_, step)| *step == Step::Remove) {
             self.placements.confirm(&placement.meta).await?;
@@ -52,22 +70,29 @@ impl Reconciler for Rollout {
         let writes =
             plan.steps.iter().map(|&(at, step)| self.take(step, &goal, &bindings[at].meta, pairs[at]));
         write_all(writes.collect()).await?;
-        Ok(plan.recheck_after.into())
+        let window = gates.recheck_after().filter(|_| plan.waits_for_window && !is_staged);
+        Ok([plan.recheck_after, deadline, window].into_iter().flatten().min().into())
     }
 }
 
 impl Rollout {
-    /// The head of the revision to roll out, and its overrides. None if no cluster is to move.
-    async fn newest(&self, key: &Key, placement: &Placement) -> Result<Option<(Key, Applicable)>> {
+    /// What a rolling update is to roll out. None if no cluster is to move.
+    async fn newest(&self, key: &Key, placement: &Placement) -> Result<Option<Loaded>> {
         let is_held = placement.is_paused || placement.spec.strategy.type_ == StrategyType::External;
         let revisions = self.revisions.children_of(key);
         let Some(head) = latest_revision(&revisions)?.filter(|_| !is_held) else { return Ok(None) };
-        Ok(self
-            .book
-            .applicable(key, &head.meta)
-            .await?
-            .ok()
-            .map(|overrides| (head.meta.key.clone(), overrides)))
+        let Ok(overrides) = self.book.applicable(key, &head.meta).await? else { return Ok(None) };
+        Ok(Some(Loaded { edition: overrides.edition(head)?, overrides }))
+    }
+
+    /// Whether a rollback has something to take back there. A cluster that is merely behind waits like any other.
+    fn is_returning(&self, binding: &Binding, good: &Loaded, record: &TrackRecord) -> bool {
+        let index = |name| Revision::parse(name).map(|revision| revision.index);
+        record.standing().is_some_and(|failure| {
+            let is_ahead = *binding.resource_snapshot == *failure.revision
+                || index(&binding.resource_snapshot) >= index(&good.edition.revision);
+            is_ahead && binding.is_chosen() && !self.has(binding, good)
+        })
     }
 
     async fn take(&self, step: Step, goal: &Goal<'_>, binding: &Meta, pair: Pair<'_>) -> Result<()> {

@@ -15,10 +15,12 @@ use std::sync::Arc;
 use hub_core::api::cluster::ManagedCluster;
 use hub_core::api::placement::{
     ClusterApprovalRequest, ClusterResourceBinding, ClusterResourcePlacement, ClusterResourceSnapshot,
-    ClusterSchedulingPolicySnapshot, ClusterStagedUpdateRun, ClusterStagedUpdateStrategy, RunSpec, RunStatus,
+    ClusterSchedulingPolicySnapshot, ClusterStagedUpdateRun, ClusterStagedUpdateStrategy, RolloutPolicy,
+    RunSpec, RunStatus,
 };
 use hub_core::overrides::Book;
 use hub_core::records::{Binding, Cluster, Placement, PolicySnapshot, SnapshotPart, Standing};
+use hub_core::rollout_policy::{Governing, Terms};
 use hub_core::{
     Cache, Change, Collection, Durations, Key, NoFlags, Object, Program, ROLLOUT_DURATION, Record, Refusal,
     Runtime, Scope,
@@ -58,6 +60,7 @@ struct Runner {
     bindings: Cache<Binding>,
     clusters: Cache<Cluster>,
     book: Book,
+    terms: Cache<Terms>,
     rollouts: Durations,
 }
 
@@ -73,6 +76,7 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
         bindings: runtime.watch(client.twins::<ClusterResourceBinding>(), all())?,
         clusters: runtime.watch(client.of::<ManagedCluster>(), all())?,
         book: Book::watch(runtime, &revisions)?,
+        terms: runtime.watch(client.of::<RolloutPolicy>(), all())?,
         rollouts: runtime.durations(&ROLLOUT_DURATION, &["External"])?,
         revisions,
     };
@@ -95,7 +99,11 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
     on_child(&runner.bindings, wake.clone());
     let wake_too = wake.clone();
     runner.placements.on_change(move |change| wake_too(Some(&change.key)));
-    Standing::on_change(&runner.clusters, &runner.bindings, false, move |binding| {
+    let wake_too = wake.clone();
+    Governing::on_change(&runner.terms, &runner.placements, move |placement| {
+        wake_too(Some(&placement.meta.key))
+    });
+    Standing::on_change(&runner.clusters, &runner.bindings, true, move |binding| {
         wake(binding.parent.as_ref())
     });
     runtime.control(queue, &runner.runs.clone(), Arc::new(runner));

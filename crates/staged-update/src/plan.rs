@@ -1,12 +1,11 @@
 //! Sorts a placement's clusters into stages, as a pure function.
 
-use std::time::Duration;
-
 use hub_core::api::placement::{
     StageConfig, StageStatus, StageTask, StagedCluster, StagesSpec, TaskStatus, TaskType,
 };
 use hub_core::records::Labels;
-use hub_core::{parse_duration, selector};
+use hub_core::rollout_policy::time_span;
+use hub_core::selector;
 use kube::core::SelectorExt;
 
 const DELETE_STAGE: &str = "kubernetes-fleet.io/deleteStage";
@@ -73,16 +72,11 @@ fn rank(config: &StageConfig, (name, labels): &(&str, &Labels)) -> Result<i64, S
 
 fn task(task: &StageTask, request: &str) -> Result<TaskStatus, String> {
     if let Some(time) = &task.wait_time {
-        wait_time(time).ok_or_else(|| format!("the waitTime {time} is too long"))?;
+        time_span(time).map_err(|why| format!("the waitTime {why}"))?;
     }
     let approval_request_name =
         if task.type_ == TaskType::Approval { request.to_owned() } else { String::new() };
     Ok(TaskStatus { type_: task.type_, approval_request_name, conditions: Vec::new() })
-}
-
-/// Part by part, since the CRD admits them in any order and each with a fraction.
-pub fn wait_time(text: &str) -> Option<Duration> {
-    text.split_inclusive(['s', 'm', 'h']).map(|part| parse_duration(part).ok()).sum()
 }
 
 #[cfg(test)]
@@ -126,8 +120,8 @@ mod tests {
     #[test]
     fn every_form_of_a_wait_is_read() {
         let seconds = ["90s", "1h30m", "1.5h", "30s1m", "1.5h0.5m"]
-            .map(|time| wait_time(time).map(|time| time.as_secs()));
+            .map(|time| time_span(time).ok().map(|time| time.as_secs()));
         assert_eq!(seconds, [90, 5400, 5400, 90, 5430].map(Some));
-        assert_eq!(wait_time("99999999999999h"), None);
+        assert!(time_span("99999999999999h").is_err());
     }
 }

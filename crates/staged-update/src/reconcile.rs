@@ -1,9 +1,9 @@
 use std::collections::HashMap;
 
-use hub_core::api::placement::{INITIALIZED, RunSpec, RunState, RunStatus};
+use hub_core::api::placement::{Failure, INITIALIZED, OnFailure, PROGRESSING, RunSpec, RunState, RunStatus};
 use hub_core::conditions::{self, Truth};
-use hub_core::overrides::Applicable;
 use hub_core::records::{Binding, Placement, Release, Revision, Standing, latest_policy};
+use hub_core::rollout_policy::Governing;
 use hub_core::{Error, Key, Meta, Next, Reconciler, Refusal, Result, Timestamp, write_all};
 use serde_json::json;
 
@@ -108,20 +108,27 @@ impl Runner {
             .parse()
             .map_err(|_| Refusal::new("Unreadable", "the status names no revision"))?;
         let revision = Revision { placement: &key.name, index }.head_name();
-        let overrides: Option<Vec<_>> =
-            status.overrides_used.keys().map(|key| self.book.snapshots.get(&key)).collect();
-        let Some(overrides) =
-            overrides.map(Applicable).filter(|_| self.revisions.get(&key.sibling(&revision)).is_some())
+        let Some((overrides, head)) =
+            self.book.named(&status.overrides_used).zip(self.revisions.get(&key.sibling(&revision)))
         else {
             return Ok(fail(status, "a snapshot that the run rolls out is deleted"));
         };
+        if let Some(failure) = placement.record.failure(&overrides.edition(&head)?.id) {
+            return Ok(give_way(status, failure, placement));
+        }
+        let (governing, now) = (Governing::of(&self.terms, &placement.labels)?, Timestamp::now());
+        let gates = governing.gates(now);
 
         let (bindings, approvals) = (self.bindings.children_of(key), self.approvals.children_of(&run.key));
         let (mut pairs, mut metas) = (HashMap::new(), HashMap::new());
         for cached in &bindings {
             let binding = cached.record()?;
             let standing = Standing::in_cache(&self.clusters, &binding.cluster);
-            pairs.insert(&*binding.cluster, Pair { binding, deleting: cached.meta.deleting, standing });
+            let closure = gates.in_cache(&self.clusters, &binding.cluster).map(|closure| closure.cause);
+            pairs.insert(
+                &*binding.cluster,
+                Pair { binding, deleting: cached.meta.deleting, standing, closure },
+            );
             metas.insert(&*binding.cluster, &cached.meta);
         }
         let approved =
@@ -138,7 +145,7 @@ impl Runner {
                 pairs,
                 overrides_of: &|binding: &Binding| overrides.in_cache(&self.clusters, binding),
                 approved: approved.map(|cached| &*cached.meta.key.name).collect(),
-                now: Timestamp::now(),
+                now,
             },
         );
 
@@ -173,8 +180,25 @@ impl Runner {
             }
         });
         write_all(writes.collect()).await?;
-        Ok(step.recheck_after.into())
+        Ok(step.recheck_after.into_iter().chain(gates.recheck_after()).min().into())
     }
+}
+
+/// For a run whose content has failed under a RolloutPolicy. hub-rollout takes the clusters back.
+fn give_way(status: &mut RunStatus, failure: &Failure, placement: &Placement) -> Next {
+    let is_paused = failure.action == OnFailure::Pause && placement.record.standing() == Some(failure);
+    if !is_paused && !placement.awaits_retry() {
+        return fail(status, &failure.cause);
+    }
+    advance::set(
+        &mut status.conditions,
+        PROGRESSING,
+        false,
+        "UpdateRunPaused",
+        &failure.cause,
+        Timestamp::now(),
+    );
+    Next::Idle
 }
 
 fn fail(status: &mut RunStatus, why: &str) -> Next {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use clap::Args;
 use futures::future::try_join_all;
+use hub_core::api::placement::{ROLLED_BACK, TRACK_RECORD_ANNOTATION};
 use serde_json::{Value, json};
 
 use crate::programs::tool;
-use crate::{AGENT_NAMESPACE, Durability, Fleet, Member, Sandbox, binary, repository, until};
+use crate::{AGENT_NAMESPACE, Durability, Fleet, Member, Sandbox, binary, condition, repository, until};
 
 const MEMBERS: [(&str, &str); 3] = [
     ("prod-eu", "env=prod region=eu"),
@@ -90,6 +91,26 @@ impl Demo {
         chapter("The fix repairs that member, and then goes on");
         self.kubectl("-n shop set image deployment/web web=nginx:1.29").await?;
         self.hubctl("status shop --wait").await?;
+        self.expect_images(["nginx:1.29", "nginx:1.29", "nothing"]).await?;
+
+        chapter("With a RolloutPolicy, a broken version is taken back by itself");
+        self.kubectl("apply -f examples/shop/policy.yaml").await?;
+        let hub = &self.fleet.hub.objects;
+        let knows_good =
+            |placement: &Value| placement["metadata"]["annotations"][TRACK_RECORD_ANNOTATION].is_string();
+        hub.wait_for("ClusterResourcePlacement", "shop", knows_good).await?;
+        self.kubectl("-n shop set image deployment/web web=nginx:broken").await?;
+        let is_back = |placement: &Value| {
+            condition(placement, ROLLED_BACK)["status"] == "True"
+                && placement["status"]["placementStatuses"][0]["observedResourceIndex"] == "3"
+        };
+        hub.wait_for("ClusterResourcePlacement", "shop", is_back).await?;
+        self.members[0]
+            .plane
+            .objects
+            .wait_for("Deployment", "shop/web", |web| web["spec"].to_string().contains("nginx:1.29"))
+            .await?;
+        self.hubctl("status shop").await?;
         self.expect_images(["nginx:1.29", "nginx:1.29", "nothing"]).await
     }
 
@@ -173,6 +194,9 @@ impl Demo {
         println!("  export PATH=\"{}:{}:$PATH\"", folder(binary("hubctl")?), folder(tool("kubectl")?));
         println!("  export KUBECONFIG={}", self.fleet.hub.kubeconfig);
         println!("  hubctl get placements");
+        println!(
+            "  kubectl -n shop set image deployment/web web=nginx:1.30 && hubctl status shop --wait --revision 5"
+        );
         println!("  kubectl label managedcluster staging env=prod --overwrite && hubctl status shop --wait");
         println!("  kubectl --kubeconfig {} -n shop get deployments,pods", self.members[2].plane.kubeconfig);
         println!(

@@ -68,24 +68,9 @@ impl ControlPlane {
             &format!("{name}.kubeconfig"),
             servers.kubeconfig("admin", "system:masters")?.to_string(),
         )?;
-        let file = |suffix: &str| servers.file(suffix);
-        let arguments = [
-            format!("--kubeconfig={kubeconfig}"),
-            format!("--controllers={KUBERNETES_CONTROLLERS}"),
-            format!("--cluster-signing-cert-file={}", file("ca.crt")),
-            format!("--cluster-signing-key-file={}", file("ca.key")),
-            format!("--root-ca-file={}", file("ca.crt")),
-            "--secure-port=0".to_owned(),
-            "--leader-elect=false".to_owned(),
-            "--kube-api-qps=200".to_owned(),
-        ];
         Ok(Self {
             metrics_port: OnceLock::new(),
-            controller_manager: sandbox.spawn(
-                &format!("kube-controller-manager-{name}"),
-                &tool("kube-controller-manager")?,
-                &arguments,
-            )?,
+            controller_manager: servers.start_controller_manager(&kubeconfig)?,
             objects: Objects::new(servers.client("admin", "system:masters").await?).await?,
             name: name.to_owned(),
             kubeconfig,
@@ -150,7 +135,7 @@ impl ControlPlane {
         &self.servers.etcd_url
     }
 
-    /// Kills etcd and the API server, and starts both again on this data directory.
+    /// Kills the control plane, and starts it again with etcd on this data directory.
     pub async fn replace_etcd(&mut self, data_dir: &std::path::Path) -> anyhow::Result<()> {
         let servers = &mut self.servers;
         (servers.api_server, servers.etcd) = (None, None);
@@ -159,7 +144,9 @@ impl ControlPlane {
             &tool("etcd")?,
             &etcd::arguments(data_dir, &servers.etcd_url),
         )?);
-        servers.start_api_server().await
+        servers.start_api_server().await?;
+        self.controller_manager = servers.start_controller_manager(&self.kubeconfig)?;
+        Ok(())
     }
 
     pub async fn start_api_server(&mut self) -> anyhow::Result<()> {
@@ -247,6 +234,25 @@ impl Servers {
             }
         })
         .await?
+    }
+
+    fn start_controller_manager(&self, kubeconfig: &str) -> anyhow::Result<Process> {
+        let file = |suffix: &str| self.file(suffix);
+        let arguments = [
+            format!("--kubeconfig={kubeconfig}"),
+            format!("--controllers={KUBERNETES_CONTROLLERS}"),
+            format!("--cluster-signing-cert-file={}", file("ca.crt")),
+            format!("--cluster-signing-key-file={}", file("ca.key")),
+            format!("--root-ca-file={}", file("ca.crt")),
+            "--secure-port=0".to_owned(),
+            "--leader-elect=false".to_owned(),
+            "--kube-api-qps=200".to_owned(),
+        ];
+        self.sandbox.spawn(
+            &format!("kube-controller-manager-{}", self.name),
+            &tool("kube-controller-manager")?,
+            &arguments,
+        )
     }
 
     fn file(&self, suffix: &str) -> String {

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use hub_core::api::placement::{Envelope, PARENT_LABEL};
-use hub_core::api::work::{ApplyPolicy, BINDING_LABEL, ManifestWorkSpec, RENDERING_ANNOTATION};
+use hub_core::api::work::{
+    ApplyPolicy, BINDING_LABEL, ManifestWorkSpec, NAMESPACE_LABEL, RENDERING_ANNOTATION,
+};
 use hub_core::overrides::OverrideSnapshot;
 use hub_core::records::{Binding, Labels, Revision};
 use hub_core::{Cached, Key, Meta, Refusal, hash};
 
 use crate::item::{self, Item};
-use crate::work::{self, NAMESPACE_LABEL, Rendering, Work};
+use crate::work::{self, Rendering, Work};
 
 const INDEX_LABEL: &str = "kubernetes-fleet.io/parent-resource-snapshot-index";
 const SNAPSHOT_ANNOTATION: &str = "kubernetes-fleet.io/parent-resource-snapshot-name";

@@ -2,7 +2,7 @@
 
 use hub_core::api::placement::{Envelope, ObjectRef};
 use hub_core::api::work::{
-    self, ApplyPolicy, BINDING_LABEL, DeleteOption, ManifestWorkStatus, PropagationPolicy,
+    self, ApplyPolicy, BINDING_LABEL, DeleteOption, ManifestWorkStatus, NAMESPACE_LABEL, PropagationPolicy,
     RENDERING_ANNOTATION,
 };
 use hub_core::{Key, Object, Record, Refusal};
@@ -12,9 +12,6 @@ use serde_json::value::RawValue;
 use crate::pack::ObjectId;
 use crate::readiness::Rule;
 use crate::verdict::{self, Expected, Findings, Verdict};
-
-/// Label: the namespace of the placement and the binding, if they have one.
-pub const NAMESPACE_LABEL: &str = "kubernetes-fleet.io/parent-placement-namespace";
 
 /// What a work was rendered from, as stored on it. It lets workgen see that a work is up to date without
 /// reading the snapshot, so neither a restart nor an upgrade rewrites one.

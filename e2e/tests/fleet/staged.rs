@@ -6,11 +6,11 @@ use crate::manifests::{config_map, fleet_object, namespace, pick_fixed, replacin
 use crate::shared;
 use crate::world::{PLACEMENT, World, assert_mentions, text};
 
-const RUN: &str = "ClusterStagedUpdateRun";
-const STRATEGY: &str = "ClusterStagedUpdateStrategy";
+pub const RUN: &str = "ClusterStagedUpdateRun";
+pub const STRATEGY: &str = "ClusterStagedUpdateStrategy";
 const APPROVAL: &str = "ClusterApprovalRequest";
 
-fn run(name: &str, placement: &str, strategy: &str, state: &str) -> Value {
+pub fn run(name: &str, placement: &str, strategy: &str, state: &str) -> Value {
     let kind = if name.contains('/') { "StagedUpdateRun" } else { RUN };
     fleet_object(
         kind,

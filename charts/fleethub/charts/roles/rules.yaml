@@ -6,6 +6,9 @@ viewer:
   - apiGroups: [addon.open-cluster-management.io]
     resources: [managedclusteraddons]
     verbs: [get, list, watch]
+  - apiGroups: [fleethub.dev]
+    resources: [rolloutpolicies]
+    verbs: [get, list, watch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources:
       - clusterresourceplacements

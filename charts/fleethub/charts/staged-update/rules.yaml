@@ -32,3 +32,6 @@ cluster:
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterresourcebindings, resourcebindings]
     verbs: [list, watch, patch, delete]
+  - apiGroups: [fleethub.dev]
+    resources: [rolloutpolicies]
+    verbs: [list, watch]

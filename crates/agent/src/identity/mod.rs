@@ -17,7 +17,7 @@ use kube::config::Kubeconfig;
 
 pub use certificate::{Certificate, Subject};
 pub use credentials::{Credentials, HubAddress};
-pub use renewal::{Rotation, rotated, rotation_failed};
+pub use renewal::{REJECTION_TOLERATED, Rotation, rotated, rotation_failed};
 pub use request::Request;
 pub use vault::{Vault, secret_data};
 
@@ -30,6 +30,7 @@ const POLL: Backoff = Backoff::new(Duration::from_millis(100), Duration::from_se
 
 pub struct Identity {
     member: Client,
+    namespace: String,
     vault: Vault,
     flags: Flags,
 }
@@ -43,7 +44,7 @@ impl Identity {
             "the namespace {namespace} does not exist on this member: create it first"
         );
         let vault = Vault::new(&member, Key::within(namespace, CREDENTIALS_SECRET), PENDING_SECRET);
-        Ok(Self { member, vault, flags })
+        Ok(Self { member, namespace: namespace.clone(), vault, flags })
     }
 
     /// Like [`Self::usable`], but says why stored credentials are not.

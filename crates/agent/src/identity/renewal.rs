@@ -2,21 +2,22 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::anyhow;
-use hub_core::api::cluster::CERTIFICATE_ROTATED;
+use anyhow::{Context, anyhow};
+use hub_core::api::cluster::{CERTIFICATE_ROTATED, ManagedCluster};
 use hub_core::conditions::Condition;
 use hub_core::records::Validity;
-use hub_core::{Client, StartOver, Timestamp, config_from};
+use hub_core::{Client, Key, StartOver, Timestamp, config_from};
 use tokio::sync::watch::Sender;
 
 use super::{Credentials, HubAddress, Identity, POLL, warn_once};
+use crate::memo::Memo;
 
 /// How often the clock, the Secret and the bootstrap file are looked at.
 const CHECK_PERIOD: Duration = Duration::from_secs(5);
 /// A signer that issues nearly expired certificates must not be asked in a tight loop.
 const LEAST_GAP: Duration = Duration::from_secs(60);
 /// A hub that answers 401 for longer has been rebuilt with another CA for clients.
-const REJECTION_TOLERATED: Duration = Duration::from_secs(10);
+pub const REJECTION_TOLERATED: Duration = Duration::from_secs(10);
 
 /// What the agent has to tell of its certificate.
 #[derive(Clone)]
@@ -45,13 +46,22 @@ impl Identity {
         news: Sender<Rotation>,
     ) -> anyhow::Result<()> {
         let (mut backoff, mut said, mut renewed_at) = (POLL, String::new(), None::<Instant>);
+        let mut is_forgotten = false;
         loop {
             let is_same =
                 |named: &HubAddress| named.is_same_hub(&current.hub) && named.has_same_proxy(&current.hub);
             if self.bootstrap().is_ok_and(|(_, named)| !is_same(&named)) {
                 return Err(StartOver("the bootstrap kubeconfig names another hub or proxy").into());
             }
-            let is_void = current.certificate.has_expired() || hub.rejected_for() >= REJECTION_TOLERATED;
+            is_forgotten = hub.forbidden_for() >= REJECTION_TOLERATED
+                && (is_forgotten
+                    || self.is_forgotten(&current).await.unwrap_or_else(|error| {
+                        warn_once(&mut said, "the hub gives the agent no rights", &error);
+                        false
+                    }));
+            let is_void = is_forgotten
+                || current.certificate.has_expired()
+                || hub.rejected_for() >= REJECTION_TOLERATED;
             let is_due = is_void || Timestamp::now() >= current.certificate.renewal_time();
             let outcome = match self.match_secret(&current).await {
                 Ok(Some(newer)) => Ok(Some(newer)),
@@ -98,6 +108,27 @@ impl Identity {
             }
             backoff.wait().await;
         }
+    }
+
+    /// Whether the hub has lost a cluster that it was not seen to turn away, as when it is restored from an older backup.
+    async fn is_forgotten(&self, current: &Credentials) -> anyhow::Result<bool> {
+        let membership = Memo::of_membership(&self.member, &self.namespace, &current.hub.hash());
+        if membership.read().await? != Some(true) {
+            return Ok(false);
+        }
+        let look = async {
+            let hub = self.member.sibling(config_from(self.bootstrap()?.0).await?)?;
+            anyhow::Ok(hub.of::<ManagedCluster>().get(&Key::named(&self.flags.cluster_name)).await?)
+        };
+        let path = self.flags.bootstrap_kubeconfig.display();
+        let found = look.await.with_context(|| {
+            format!("if the hub was restored, asking to join again takes a valid `hubctl token` in {path}")
+        })?;
+        let Some(cluster) = found else { return Ok(true) };
+        if cluster.is_deleting() || !cluster.parse::<ManagedCluster>()?.spec.hub_accepts_client {
+            membership.write(&false).await?;
+        }
+        Ok(false)
     }
 
     /// Returns the stored credentials if another replica has renewed them. Writes those in hand if the Secret is

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hub_core::api::cluster::{ManagedCluster, ManagedClusterSpec, ManagedClusterStatus};
+use hub_core::api::recovery::{ACCEPTANCE_ANNOTATION, EPOCH_ANNOTATION};
 use hub_core::{Cache, Change, Client, Key, Object, Record, Refusal, Runtime, Scope, follow};
 use k8s_openapi::api::core::v1;
 use parking_lot::Mutex;
@@ -25,18 +26,33 @@ use status::Reporter;
 
 use crate::Flags;
 use crate::identity::{Credentials, Rotation};
+use crate::work::Stamps;
 
 /// The member's ManagedCluster.
 #[derive(PartialEq)]
 pub struct OwnCluster {
     heartbeat_period: Duration,
     pub status: ManagedClusterStatus,
+    pub is_accepted: bool,
+    pub stamps: Stamps,
 }
 
 impl Record for OwnCluster {
     fn read(object: &Object) -> Result<Self, Refusal> {
         let (spec, status): (Option<ManagedClusterSpec>, _) = object.spec_and_status()?;
-        Ok(Self { heartbeat_period: spec.unwrap_or_default().heartbeat_period(), status })
+        let (spec, annotation) =
+            (spec.unwrap_or_default(), |key| object.annotation(key).unwrap_or_default().to_owned());
+        let stamps = Stamps {
+            cluster_uid: object.metadata.uid.clone().unwrap_or_default(),
+            epoch: annotation(EPOCH_ANNOTATION),
+            accepted: annotation(ACCEPTANCE_ANNOTATION),
+        };
+        Ok(Self {
+            heartbeat_period: spec.heartbeat_period(),
+            status,
+            is_accepted: spec.hub_accepts_client,
+            stamps,
+        })
     }
 }
 

@@ -38,7 +38,7 @@ pub struct Reporter {
 impl Reconciler for Reporter {
     async fn reconcile(&self, key: &Key) -> Result<Next> {
         let Some(cached) = self.own.get(key).filter(|own| !own.meta.deleting) else { return Ok(Next::Idle) };
-        let OwnCluster { heartbeat_period, status: stored } = cached.record()?;
+        let OwnCluster { heartbeat_period, status: stored, .. } = cached.record()?;
         if !conditions::is_true(&stored.conditions, ACCEPTED) {
             return Ok(Next::Idle);
         }

@@ -12,10 +12,13 @@ use hub_core::{Cache, Cached, Collection, Key, Meta, Object, Record, Refusal, Re
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use serde_json::{Value, json};
 
+use super::recovery::{Mark, placement_of};
 use super::{takeover, write};
 
 /// The work's UID and the generation that was last applied, as `uid/generation`.
 const LINEAGE_ANNOTATION: &str = "fleethub.dev/applied-work";
+/// The [`Mark`] of the work that was last applied, as JSON.
+const MARK_ANNOTATION: &str = "fleethub.dev/applied-mark";
 /// Since when the hub has not had the work.
 const ORPHANED_ANNOTATION: &str = "fleethub.dev/orphaned-since";
 /// The digests of the manifests that were last applied, with spaces between.
@@ -35,9 +38,20 @@ pub struct StoredRecord {
     is_orphaned: bool,
     is_foreign: bool,
     pub is_evictable: bool,
+    pub mark: Option<Mark>,
+    /// See [`placement_of`].
+    pub placement: String,
 }
 
 impl StoredRecord {
+    pub fn objects(&self) -> impl Iterator<Item = &ResourceIdentifier> {
+        self.status.applied_resources.iter().map(|entry| &entry.id)
+    }
+
+    pub fn digests(&self) -> Vec<Box<str>> {
+        self.digests.split_whitespace().map(Box::from).collect()
+    }
+
     pub fn eviction_start(&self) -> Option<Timestamp> {
         self.status.eviction_start_time.as_ref()?.time()
     }
@@ -47,8 +61,11 @@ impl Record for StoredRecord {
     fn read(object: &Object) -> Result<Self, Refusal> {
         let (spec, status): (Option<_>, _) = object.spec_and_status()?;
         let lineage = object.annotation(LINEAGE_ANNOTATION).map(str::to_owned);
+        let spec: AppliedManifestWorkSpec = spec.unwrap_or_default();
         Ok(Self {
-            spec: spec.unwrap_or_default(),
+            mark: object.annotation(MARK_ANNOTATION).and_then(|json| serde_json::from_str(json).ok()),
+            placement: placement_of(object.metadata.labels.as_ref(), &spec.manifest_work_name),
+            spec,
             status,
             is_foreign: lineage.is_none() || !takeover::authors(object).0.is_empty(),
             lineage,
@@ -74,11 +91,11 @@ pub struct OpenRecord {
 
 impl OpenRecord {
     fn new(cached: &Cached<StoredRecord>) -> Result<Self> {
-        let StoredRecord { status, digests, is_foreign, .. } = cached.record()?;
+        let record @ StoredRecord { status, is_foreign, .. } = cached.record()?;
         Ok(Self {
             meta: cached.meta.clone(),
             entries: status.applied_resources.clone(),
-            digests: digests.split_whitespace().map(Box::from).collect(),
+            digests: record.digests(),
             is_foreign: *is_foreign,
             eviction_start: None,
             stored: status.clone(),
@@ -115,6 +132,11 @@ impl Ledger {
         record.spec.hub_hash == self.hub_hash || record.spec.agent_id == self.agent
     }
 
+    /// The name of the record's work, if that is one of this hub.
+    pub fn work_of<'r>(&self, record: &'r StoredRecord) -> Option<&'r str> {
+        (record.spec.hub_hash == self.hub_hash).then_some(&record.spec.manifest_work_name)
+    }
+
     pub fn find(&self, work: &Key) -> Option<Arc<Cached<StoredRecord>>> {
         self.records.get(&self.key(work))
     }
@@ -128,6 +150,7 @@ impl Ledger {
     pub async fn open(
         &self,
         work: &Meta,
+        mark: &Mark,
         labels: &Option<BTreeMap<String, String>>,
         is_evictable: bool,
     ) -> Result<OpenRecord> {
@@ -141,8 +164,15 @@ impl Ledger {
         };
         let mut record = AppliedManifestWork::new(&self.key(&work.key).name, spec);
         let evictable = is_evictable.then(|| (EVICTABLE_ANNOTATION.to_owned(), "true".to_owned()));
-        record.metadata.annotations =
-            Some([(LINEAGE_ANNOTATION.to_owned(), lineage(work))].into_iter().chain(evictable).collect());
+        record.metadata.annotations = Some(
+            [
+                (LINEAGE_ANNOTATION.to_owned(), lineage(work)),
+                (MARK_ANNOTATION.to_owned(), json!(mark).to_string()),
+            ]
+            .into_iter()
+            .chain(evictable)
+            .collect(),
+        );
         record.metadata.labels.clone_from(labels);
         Ok(OpenRecord {
             meta: self.records.create(None, &record).await?,
@@ -171,7 +201,8 @@ impl Ledger {
     pub async fn sign(&self, record: &mut OpenRecord, work: &Meta) -> Result<()> {
         let Some(live) = self.records.live().get(&record.meta.key).await? else { return Ok(()) };
         let lineage = live.annotation(LINEAGE_ANNOTATION).map_or_else(|| lineage(work), str::to_owned);
-        let annotations = json!({LINEAGE_ANNOTATION: lineage, DIGESTS_ANNOTATION: null});
+        let annotations =
+            json!({LINEAGE_ANNOTATION: lineage, DIGESTS_ANNOTATION: null, MARK_ANNOTATION: null});
         let metadata = json!({"annotations": annotations, "managedFields": takeover::authors(&live).1});
         record.meta = self.records.merge(&record.meta, json!({"metadata": metadata})).await?;
         (record.is_foreign, record.digests) = (false, Vec::new());
@@ -193,24 +224,39 @@ impl Ledger {
         Ok(())
     }
 
-    /// Whether `work` is the one that the record was kept for, at the same generation or a later one. Only
-    /// then is a missing manifest an order to delete.
-    pub fn continues(&self, work: &Meta) -> bool {
-        let stored = self.find(&work.key).and_then(|cached| cached.record().ok()?.lineage.clone());
-        stored.is_none_or(|stored| follows(&stored, work))
+    /// Whether `work` is the one that the record was kept for, at the same generation or a later one, with no restore
+    /// between. Only then is a missing manifest an order to delete.
+    pub fn continues(&self, work: &Meta, mark: &Mark) -> bool {
+        let cached = self.find(&work.key);
+        cached.as_ref().and_then(|cached| cached.record().ok()).is_none_or(|stored| {
+            stored.lineage.as_ref().is_none_or(|lineage| follows(lineage, work))
+                && stored.mark.as_ref().is_none_or(|applied| applied.era == mark.era)
+        })
     }
 
     /// Marks the record as kept for `work` at its present generation.
-    pub async fn bind(&self, record: &mut OpenRecord, work: &Meta, is_evictable: bool) -> Result<()> {
+    pub async fn bind(
+        &self,
+        record: &mut OpenRecord,
+        work: &Meta,
+        mark: &Mark,
+        is_evictable: bool,
+    ) -> Result<()> {
         let lineage = lineage(work);
         let is_bound = |stored: &StoredRecord| {
             stored.lineage.as_ref() == Some(&lineage)
+                && stored.mark.as_ref() == Some(mark)
                 && !stored.is_orphaned
                 && stored.is_evictable == is_evictable
         };
         if !self.find(&work.key).is_some_and(|cached| cached.record().is_ok_and(is_bound)) {
             let evictable = is_evictable.then_some("true");
-            let annotations = json!({LINEAGE_ANNOTATION: lineage, ORPHANED_ANNOTATION: null, EVICTABLE_ANNOTATION: evictable});
+            let annotations = json!({
+                LINEAGE_ANNOTATION: lineage,
+                MARK_ANNOTATION: json!(mark).to_string(),
+                ORPHANED_ANNOTATION: null,
+                EVICTABLE_ANNOTATION: evictable,
+            });
             record.meta = self.annotate(&record.meta, annotations).await?;
         }
         Ok(())
@@ -269,8 +315,7 @@ impl Ledger {
         self.records.all().iter().find_map(|cached| {
             let record = cached.record().ok().filter(|record| record.binding.as_deref() == Some(binding))?;
             let entry = record.status.applied_resources.iter().find(|entry| entry.id == *id)?;
-            let digests: Vec<_> = record.digests.split_whitespace().map(Box::from).collect();
-            Some((entry.clone(), write::digest_of(id, &digests)))
+            Some((entry.clone(), write::digest_of(id, &record.digests())))
         })
     }
 

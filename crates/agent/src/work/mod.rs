@@ -18,6 +18,7 @@ mod outcome;
 mod ownership;
 mod policy;
 mod reconcile;
+mod recovery;
 mod remove;
 mod rules;
 mod status;
@@ -34,7 +35,9 @@ use hub_core::api::work::{
     CLEANUP_FINALIZER, DELETE_ORDER_ANNOTATION, ManifestWork, ManifestWorkSpec, ManifestWorkStatus,
     PropagationPolicy, RENDERING_ANNOTATION,
 };
-use hub_core::{Cache, Change, Client, Discovery, Events, Key, Object, Record, Refusal, Runtime, Scope};
+use hub_core::{
+    Cache, Change, Client, Discovery, Events, Key, Object, Record, Refusal, Runtime, Scope, hash,
+};
 use parking_lot::Mutex;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -42,10 +45,14 @@ use serde_json::value::RawValue;
 use crate::Flags;
 use crate::expression::Evaluator;
 use crate::identity::Credentials;
+use crate::memo::Memo;
+use crate::report::OwnCluster;
 use apply::Memory;
 use ledger::Ledger;
 pub use ledger::StoredRecord;
 use outbox::Outbox;
+use recovery::Lookout;
+pub use recovery::Stamps;
 use tracker::Tracker;
 
 /// A work, with its spec as text, which takes a fraction of the memory.
@@ -54,6 +61,12 @@ struct StoredWork {
     generation: i64,
     labels: Option<BTreeMap<String, String>>,
     spec: Box<str>,
+    /// The hash of the spec as it is understood, which a new default in the CRD does not change.
+    content: String,
+    /// In seconds since 1970.
+    created: i64,
+    /// See [`recovery::placement_of`].
+    placement: String,
     status: ManifestWorkStatus,
     /// A placement's work that someone other than workgen is deleting.
     is_swept_away: bool,
@@ -71,11 +84,16 @@ impl Record for StoredWork {
             object.is_deleting() && object.annotation(RENDERING_ANNOTATION).is_some() && !is_ordered;
         let rendering =
             object.annotation(RENDERING_ANNOTATION).and_then(|json| serde_json::from_str::<Value>(json).ok());
+        let spec = spec.map_or("{}", RawValue::get);
+        let understood = serde_json::from_str::<ManifestWorkSpec>(spec);
         Ok(Self {
+            content: understood.map_or_else(|_| hash::of_json(&spec), |spec| hash::of_json(&spec)),
+            created: object.metadata.creation_timestamp.as_ref().map_or(0, |time| time.0.as_second()),
+            placement: recovery::placement_of(object.metadata.labels.as_ref(), object.name()),
             salt: rendering.and_then(|rendering| rendering["binding"].as_str().map(Box::from)),
             generation: object.generation(),
             labels: object.metadata.labels.clone(),
-            spec: spec.map_or("{}", RawValue::get).into(),
+            spec: spec.into(),
             status,
             is_swept_away,
         })
@@ -100,6 +118,7 @@ struct Applier {
     events: Events,
     works: Cache<StoredWork>,
     ledger: Ledger,
+    lookout: Lookout,
     tracker: Tracker,
     outbox: Arc<Outbox>,
     evaluator: Evaluator,
@@ -116,12 +135,15 @@ pub fn setup(
     flags: &Flags,
     credentials: &Credentials,
     records: Cache<StoredRecord>,
+    own: Cache<OwnCluster>,
 ) {
     let (queue, cluster) = (runtime.queue("work"), &flags.cluster_name);
     let works = runtime.watch_elsewhere(hub.of::<ManifestWork>(), Scope::namespace(cluster));
     works.on_change(queue.on(|queue, change: &Change<StoredWork>| {
         // The agent's own reports must not wake it, or a refusal whose text varies would never rest.
-        if change.affects(|work| (work.generation, work.is_swept_away, work.status.conditions.is_empty())) {
+        if change.affects(|work| {
+            (work.generation, &work.content, work.is_swept_away, work.status.conditions.is_empty())
+        }) {
             queue.add_afresh(change.key.clone());
         } else if change.sides().any(|work| !work.meta.has_finalizer(CLEANUP_FINALIZER)) {
             queue.add(change.key.clone());
@@ -134,7 +156,16 @@ pub fn setup(
         let work = change.key.name.strip_prefix(&prefix).map(|work| Key::within(&namespace, work));
         queue.add(work.unwrap_or_else(|| change.key.clone()));
     }));
+    let lookout = Lookout {
+        own,
+        memo: Memo::new(&runtime.client, &runtime.options.namespace, "history", &ledger.hub_hash),
+        works: queue.clone(),
+        reports: runtime.queue("recovery"),
+        known: Mutex::default(),
+        turn: Default::default(),
+    };
     let applier = Applier {
+        lookout,
         member: runtime.client.clone(),
         discovery: runtime.discovery.clone(),
         events: runtime.events.clone(),
@@ -148,5 +179,33 @@ pub fn setup(
         tracker: Tracker::new(runtime.client.clone(), queue.clone()),
         memories: Mutex::default(),
     };
-    runtime.control(queue, &works, Arc::new(applier));
+    let applier = Arc::new(applier);
+    recovery::start(runtime, applier.clone());
+    runtime.control(queue, &works, applier);
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_hash_of_a_work_is_pinned_and_ignores_defaults() {
+        let content = |spec: Value| {
+            let work = json!({"metadata": {"name": "w"}, "spec": spec}).to_string();
+            StoredWork::read(&serde_json::from_str(&work).unwrap()).unwrap().content
+        };
+        let workload =
+            json!({"manifests": [{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "a"}}]});
+        let configs = json!([{"resourceIdentifier": {"resource": "namespaces", "name": "a"},
+            "updateStrategy": {"type": "ServerSideApply", "serverSideApply": {"force": true}},
+            "feedbackRules": [{"type": "WellKnownStatus"}]}]);
+        let spec = |option: Value| json!({"workload": workload, "manifestConfigs": configs, "deleteOption": option, "applyPolicy": {}});
+        assert_eq!(content(spec(json!({}))), content(spec(json!({"propagationPolicy": "Foreground"}))));
+        assert_eq!(
+            content(spec(json!({}))),
+            "f410ac3ad2e52396324e77d107da34d82df543cca5fd185994cfa9c7baf9d748"
+        );
+    }
 }

@@ -28,7 +28,10 @@ impl Applier {
         if record.meta != cached.meta || !self.hub_lacks(work).await? {
             return Ok(Next::Idle);
         }
-        let grace = self.evict_after.filter(|_| stored.is_evictable && !record.is_foreign);
+        let mut grace = self.evict_after.filter(|_| stored.is_evictable && !record.is_foreign);
+        if grace.is_some() && self.holds_orphan(stored).await? {
+            grace = None;
+        }
         if self.ledger.mark_orphaned(&mut record).await? {
             let fate = grace.map_or("stay, unmanaged".to_owned(), |grace| {
                 format!("are evicted in {} s", grace.as_secs())

@@ -45,7 +45,7 @@ impl Reconciler for Outbox {
                 && !applied.is_true()
                 && !stored.conditions.contains(applied)
             {
-                tracing::warn!(work = %key, why = applied.message, "a manifest was refused");
+                tracing::warn!(work = %key, why = applied.message, "a work is not applied");
             }
         }
         self.unsent.lock().retain(|_, unsent| !Arc::ptr_eq(unsent, &letter));

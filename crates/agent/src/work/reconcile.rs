@@ -12,6 +12,7 @@ use super::apply::{Look, Memory};
 use super::ledger::OpenRecord;
 use super::manifest::{self, Manifest, Task};
 use super::outcome::{Outcome, Past, Presence};
+use super::recovery::Mark;
 use super::remove::Order;
 use super::status::{self, Finding};
 use super::{Applier, StoredWork, policy, write};
@@ -45,13 +46,20 @@ impl Applier {
                 return Ok(Next::Idle);
             }
         };
+        let Some(mark) = self.admit(&work, stored).await? else {
+            self.tracker.untrack(&work.key, &HashSet::new());
+            memory.clear();
+            self.outbox.send(&work, Finding::Held);
+            return Ok(Next::Idle);
+        };
         let mut manifests = manifest::read_all(&spec, &self.discovery.catalog());
         if manifests.iter().any(|manifest| manifest.task.is_err()) {
             manifests = manifest::read_all(&spec, &*self.discovery.refresh().await?);
         }
         let is_dropped =
             |entry: &AppliedResource| !manifests.iter().any(|manifest| manifest.may_be(&entry.id));
-        let mut record = self.open_record(&work, stored, &spec, !memory.is_empty(), is_dropped).await?;
+        let mut record =
+            self.open_record(&work, &mark, stored, &spec, !memory.is_empty(), is_dropped).await?;
 
         let outcomes = self.apply_all(&work.key, stored, &manifests, &mut record, memory).await?;
         // A failure to prune must not hide what was applied.
@@ -80,13 +88,14 @@ impl Applier {
     async fn open_record(
         &self,
         work: &Meta,
+        mark: &Mark,
         stored: &StoredWork,
         spec: &ManifestWorkSpec,
         had_one: bool,
         is_dropped: impl Fn(&AppliedResource) -> bool,
     ) -> Result<OpenRecord> {
         // A cache that is out of date looks just like a hub that was set back.
-        if !self.ledger.continues(work) {
+        if !self.ledger.continues(work, mark) {
             self.works.confirm(work).await?;
         }
         let lost = had_one && self.ledger.find(&work.key).is_none();
@@ -94,7 +103,7 @@ impl Applier {
             .delete_option
             .as_ref()
             .is_none_or(|option| option.propagation_policy == PropagationPolicy::Foreground);
-        let mut record = self.ledger.open(work, &stored.labels, is_evictable).await?;
+        let mut record = self.ledger.open(work, mark, &stored.labels, is_evictable).await?;
         if record.meta.deleting {
             self.abandon(&work.key, &mut record).await?;
             return Err(Error::NotYet("the work's record is being deleted".to_owned()));
@@ -107,12 +116,12 @@ impl Applier {
                 "the record had vanished and is made anew; no object was deleted",
             );
         }
-        if !self.ledger.continues(work) && record.entries.iter().any(&is_dropped) {
+        if !self.ledger.continues(work, mark) && record.entries.iter().any(&is_dropped) {
             let note = "the work was replaced or set back on the hub; the objects that it no longer lists stay, unmanaged";
             self.warn(&record.meta, "ObjectsLeftBehind", note);
             self.let_go(&work.key, Order::Keep, &mut record, is_dropped).await?;
         }
-        self.ledger.bind(&mut record, work, is_evictable).await?;
+        self.ledger.bind(&mut record, work, mark, is_evictable).await?;
         Ok(record)
     }
 
@@ -195,7 +204,11 @@ impl Applier {
             // Its record stays, so that no other work deletes a Namespace around its objects.
             Some(record) if stored.is_swept_away => self.ledger.spare_from_eviction(&record.meta).await?,
             Some(mut record) => {
-                self.empty_record(work, stored, &mut record).await?;
+                let Some(mark) = self.admit(work, stored).await? else {
+                    self.outbox.send(work, Finding::Held);
+                    return Ok(());
+                };
+                self.empty_record(work, &mark, stored, &mut record).await?;
                 self.ledger.close(&record.meta).await?;
             }
             None => {}
@@ -204,11 +217,17 @@ impl Applier {
     }
 
     /// Fails, after saying why in the work's status, while anything is left.
-    async fn empty_record(&self, work: &Meta, stored: &StoredWork, record: &mut OpenRecord) -> Result<()> {
+    async fn empty_record(
+        &self,
+        work: &Meta,
+        mark: &Mark,
+        stored: &StoredWork,
+        record: &mut OpenRecord,
+    ) -> Result<()> {
         let spec = stored.spec()?;
         self.take_over(work, record).await?;
         // Deleting a work that never ran here is no order about what an earlier one of its name applied.
-        let order = if self.ledger.continues(work) { Order::Follow(work, &spec) } else { Order::Keep };
+        let order = if self.ledger.continues(work, mark) { Order::Follow(work, &spec) } else { Order::Keep };
         let error = match self.let_go(&work.key, order, record, |_| true).await {
             Ok(true) => return Ok(()),
             Err(error) if error.is_race() => return Err(error),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use hub_core::Timestamp;
+use hub_core::api::recovery::HUB_RECOVERY;
 use hub_core::api::work::{
     APPLIED, AVAILABLE, COMPLETE, Deviation, ManifestStatus, ManifestWorkStatus, ResourceMeta,
     ResourceStatus, StatusFeedback,
@@ -24,6 +25,8 @@ const MIRRORED_BYTES_PER_WORK: usize = 200 * 1024;
 pub enum Finding {
     /// As a whole. What it applied before is no longer watched over, so nothing is said about that.
     Refused(String),
+    /// Until a restore of the hub is accepted.
+    Held,
     Tried(Vec<(ResourceMeta, Outcome)>),
 }
 
@@ -37,6 +40,17 @@ pub fn of(
     let failed = |why: String| Condition::new(APPLIED, false, "AppliedManifestWorkFailed", why);
     let (own, mut manifests) = match finding {
         Finding::Refused(why) => (vec![failed(why.clone())], Vec::new()),
+        Finding::Held => {
+            let why =
+                "the hub was restored, so the member keeps what it has until `hubctl recover` accepts this";
+            // What the backup says of the objects is no longer so, except that they have run or belong to another.
+            let mut manifests = stored.resource_status.manifests.clone();
+            for report in &mut manifests {
+                report.conditions.retain(|it| it.type_ == if it.is_true() { COMPLETE } else { APPLIED });
+                report.status_feedback = StatusFeedback::default();
+            }
+            (vec![Condition::new(APPLIED, Truth::Unknown, HUB_RECOVERY, why)], manifests)
+        }
         Finding::Tried(tried) => {
             let refusal = tried.iter().find_map(|(meta, outcome)| Some((meta, outcome.failure.as_ref()?)));
             let applied = refusal.map_or_else(

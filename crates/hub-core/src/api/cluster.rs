@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::is_default;
+use super::recovery::Recovery;
 use crate::conditions::{Condition, Stamp};
 
 /// Condition: the hub has set up the cluster's namespace and rights.
@@ -173,6 +174,9 @@ pub struct ManagedClusterStatus {
     /// Namespaces that cluster sets ask this member to have.
     #[serde(skip_serializing_if = "is_default")]
     pub managed_namespaces: Vec<ManagedNamespace>,
+    /// Present while fleethub's agent holds the member's works, because the hub was restored.
+    #[serde(skip_serializing_if = "is_default")]
+    pub recovery: Option<Recovery>,
 }
 
 /// The member's versions.

@@ -11,6 +11,7 @@ pub mod etcd;
 pub mod legacy;
 pub mod placement;
 pub mod profile;
+pub mod recovery;
 pub mod work;
 
 use schemars::{Schema, SchemaGenerator, json_schema};

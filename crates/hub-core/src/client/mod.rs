@@ -114,7 +114,8 @@ struct Wire {
     program: String,
     transport: RwLock<kube::Client>,
     limits: Option<(Limiter, Rules)>,
-    rejected_since: Mutex<Option<Instant>>,
+    /// The error that every answer has been, and since when.
+    streak: Mutex<Option<(StatusCode, Instant)>>,
 }
 
 impl Client {
@@ -128,7 +129,7 @@ impl Client {
             program: program.to_owned(),
             transport: RwLock::new(transport(config, program)?),
             limits: rules.map(|rules| (Limiter::new(rules.qps, rules.burst), rules)),
-            rejected_since: Mutex::default(),
+            streak: Mutex::default(),
         });
         let service = {
             let wire = wire.clone();
@@ -172,13 +173,27 @@ impl Client {
     /// Switches to new credentials. Running watches take them up when they next connect.
     pub fn reconfigure(&self, config: Config) -> anyhow::Result<()> {
         *self.wire.transport.write() = transport(config, &self.wire.program)?;
-        *self.wire.rejected_since.lock() = None;
+        *self.wire.streak.lock() = None;
         Ok(())
     }
 
     /// For how long every answer has been that the credentials are not valid.
     pub fn rejected_for(&self) -> Duration {
-        self.wire.rejected_since.lock().map(|since| since.elapsed()).unwrap_or_default()
+        self.answered_for(StatusCode::UNAUTHORIZED)
+    }
+
+    /// For how long every answer has been that the credentials open nothing.
+    pub fn forbidden_for(&self) -> Duration {
+        self.answered_for(StatusCode::FORBIDDEN)
+    }
+
+    fn answered_for(&self, code: StatusCode) -> Duration {
+        self.wire
+            .streak
+            .lock()
+            .filter(|(answer, _)| *answer == code)
+            .map(|(_, since)| since.elapsed())
+            .unwrap_or_default()
     }
 
     /// Under leader election: when this process began to lead, or went on after an outage.
@@ -237,8 +252,10 @@ impl Wire {
         let response = tokio::time::timeout(DEADLINE, transport.send(request)).await;
         let status = response.as_ref().ok().and_then(|response| Some(response.as_ref().ok()?.status()));
         {
-            let mut since = self.rejected_since.lock();
-            *since = (status == Some(StatusCode::UNAUTHORIZED)).then(|| since.unwrap_or_else(Instant::now));
+            let mut streak = self.streak.lock();
+            *streak = status.filter(StatusCode::is_client_error).map(|code| {
+                streak.filter(|(earlier, _)| *earlier == code).unwrap_or_else(|| (code, Instant::now()))
+            });
         }
         if let Some((_, rules)) = &self.limits {
             let code = status.as_ref().map_or("none", StatusCode::as_str);

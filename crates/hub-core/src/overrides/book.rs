@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Applicable, Contents, Override, OverrideSnapshot};
-use crate::api::placement::{ClusterResourceOverride, ClusterResourceOverrideSnapshot};
+use crate::api::placement::{ClusterResourceOverride, ClusterResourceOverrideSnapshot, OverrideSet};
 use crate::records::SnapshotPart;
 use crate::{Cache, Cached, Change, Key, Meta, Queue, Record, Refusal, Result, Runtime, Scope};
 
@@ -63,6 +63,11 @@ impl Book {
             .children_of(of)
             .into_iter()
             .max_by_key(|cached| cached.record().ok().map(|snapshot| snapshot.index))
+    }
+
+    /// The snapshots with these names. None if one is gone.
+    pub fn named(&self, names: &OverrideSet) -> Option<Applicable> {
+        names.keys().map(|key| self.snapshots.get(&key)).collect::<Option<_>>().map(Applicable)
     }
 
     /// Fails if one of the `dropped` snapshots has lost its override to the deletion of its CRD or its namespace. Each

@@ -13,10 +13,10 @@ pub use book::{Book, Unsnapshotted};
 pub use contents::{Contents, Listing};
 
 use crate::api::placement::{
-    LATEST_LABEL, NamespacedName, OVERRIDE_INDEX_LABEL, OVERRIDE_LABEL, ObjectRef, OverrideRule, OverrideSet,
-    OverrideSnapshotSpec, OverrideSpec, PatchVerb, PlacementScope, ResourceSelector,
+    Edition, LATEST_LABEL, NamespacedName, OVERRIDE_INDEX_LABEL, OVERRIDE_LABEL, ObjectRef, OverrideRule,
+    OverrideSet, OverrideSnapshotSpec, OverrideSpec, PatchVerb, PlacementScope, ResourceSelector,
 };
-use crate::records::{Binding, Cluster, Labels};
+use crate::records::{Binding, Cluster, Labels, SnapshotPart};
 use crate::{Cache, Cached, Key, Object, Record, Refusal, hash, selector};
 
 /// What a variable that stands for a cluster's label starts with. The label's key and a brace follow.
@@ -179,6 +179,17 @@ impl Applicable {
     /// All of them, for whichever cluster.
     pub fn names(&self) -> OverrideSet {
         self.gather(|_| true, &Labels::new())
+    }
+
+    /// The edition that these make with the revision that has this head.
+    pub fn edition(&self, head: &Cached<SnapshotPart>) -> Result<Edition, Refusal> {
+        let hashes = self.0.iter().map(|cached| {
+            let name = cached.parent.as_ref().unwrap_or(&cached.meta.key).to_string();
+            Ok((name, cached.record()?.content.hash.clone()))
+        });
+        let hashes: Vec<_> = hashes.collect::<Result<_, Refusal>>()?;
+        let id = Edition::id_of(head.record()?.head_hash.as_deref().unwrap_or_default(), hashes);
+        Ok(Edition { id, revision: head.meta.key.name.to_string(), overrides: self.names() })
     }
 
     fn gather(&self, matches: impl Fn(&Override) -> bool, labels: &Labels) -> OverrideSet {

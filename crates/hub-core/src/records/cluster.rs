@@ -36,6 +36,8 @@ pub struct Cluster {
     pub conditions: Vec<Condition>,
     /// Whether the member runs fleethub's agent rather than a stock one.
     pub has_our_agent: bool,
+    /// Whether its agent holds works, because the hub was restored.
+    pub is_recovering: bool,
 }
 
 impl Record for Cluster {
@@ -45,6 +47,7 @@ impl Record for Cluster {
         struct Status {
             conditions: Vec<Condition>,
             cluster_claims: Vec<Claim>,
+            recovery: Option<serde::de::IgnoredAny>,
         }
         #[derive(Default, Deserialize)]
         #[serde(default)]
@@ -54,7 +57,13 @@ impl Record for Cluster {
         }
         let Body { spec, status } = object.parse()?;
         let has_our_agent = status.cluster_claims.iter().any(|claim| claim.name == cluster::AGENT_CLAIM);
-        Ok(Self { labels: labels_of(object), spec, conditions: status.conditions, has_our_agent })
+        Ok(Self {
+            labels: labels_of(object),
+            spec,
+            conditions: status.conditions,
+            has_our_agent,
+            is_recovering: status.recovery.is_some(),
+        })
     }
 }
 
@@ -86,7 +95,7 @@ impl Standing {
         Self::of(clusters.get(&Key::named(name)).as_deref())
     }
 
-    /// Calls `listener` with each of `bindings` whose cluster's standing or agent changes, or if asked for, its labels.
+    /// Calls `listener` with each of `bindings` whose cluster's standing, agent or recovery changes, or if asked for, its labels.
     pub fn on_change<R: Record>(
         clusters: &Cache<Cluster>,
         bindings: &Cache<R>,
@@ -96,7 +105,9 @@ impl Standing {
         let bindings = bindings.clone();
         clusters.on_change(move |change| {
             if Self::of(change.old.as_deref()) != Self::of(change.new.as_deref())
-                || change.affects(|cluster| (cluster.has_our_agent, with_labels.then_some(&cluster.labels)))
+                || change.affects(|cluster| {
+                    (cluster.has_our_agent, cluster.is_recovering, with_labels.then_some(&cluster.labels))
+                })
             {
                 bindings.on_cluster(&change.key.name).iter().for_each(|binding| listener(binding));
             }

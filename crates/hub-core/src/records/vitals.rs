@@ -82,6 +82,8 @@ pub struct Vitals {
     pub agent_version: Option<String>,
     /// Likewise, and it counts only while the cluster is a member.
     pub certificate: Option<Validity>,
+    /// See [`Cluster::is_recovering`].
+    pub is_recovering: bool,
 }
 
 impl Vitals {
@@ -95,6 +97,7 @@ impl Vitals {
             claim(CERTIFICATE_CLAIM).filter(|_| matches!(state, Available | Unavailable | Unreachable));
         Ok(Self {
             state,
+            is_recovering: cluster.is_recovering,
             agent_version: claim(AGENT_CLAIM).cloned(),
             certificate: stated.and_then(|text| Validity::parse(text)),
         })

@@ -2,11 +2,13 @@
 
 use hub_core::api::cluster;
 use hub_core::api::placement::{
-    BindingStatus, ClusterPhase, Hold, PlacementStatus, PlacementType, REMOVAL_HELD, RunSpec, RunStatus,
-    Stage, StageStatus, StrategyType,
+    BindingStatus, ClusterPhase, Hold, PlacementStatus, PlacementType, REMOVAL_HELD, ROLLED_BACK,
+    ROLLOUT_PAUSED, RunSpec, RunStatus, Stage, StageStatus, StrategyType,
 };
+use hub_core::api::recovery::Recovery;
 use hub_core::conditions::{self, Condition, Stamp, Truth, counted};
 use hub_core::records::{Binding, Cluster, Placement, Progress, Revision};
+use hub_core::rollout_policy::Closure;
 use hub_core::{Key, Object, Refusal};
 use serde::Serialize;
 use serde::de::IgnoredAny;
@@ -21,6 +23,10 @@ pub struct Facts<'a> {
     pub status: &'a PlacementStatus,
     pub is_deleting: bool,
     pub hold: Option<Hold>,
+    /// Why no window lets the cluster be changed now.
+    pub closure: Option<Closure>,
+    /// What the cluster's agent holds.
+    pub recovery: Option<Recovery>,
     /// The cluster's.
     pub name: &'a str,
     /// None if it is not in the fleet, or is leaving.
@@ -68,10 +74,11 @@ pub fn answer(facts: &Facts) -> Result<Answer, Refusal> {
     };
     let stored = situation.bindings.get(name);
     let answer = match stored {
+        _ if let Some(answer) = recovering(facts) => answer,
         Some((binding, object)) if facts.is_deleting || object.is_deleting() || !binding.is_chosen() => {
             leaving(facts)?
         }
-        Some((binding, object)) => chosen(facts, binding, object)?,
+        Some((binding, object)) => failed(facts, chosen(facts, binding, object)?),
         None if facts.is_deleting => Answer::new("NotChosen", "the placement is being deleted", ""),
         None => refused(facts).map_or_else(|| not_chosen(facts), Ok)?,
     };
@@ -102,6 +109,36 @@ fn held(facts: &Facts, hold: &Hold) -> Answer {
     let advice = format!("undo the edit, or run `hubctl approve removal {}`", arguments(facts.key));
     Answer::new("Held", format!("the removal guard holds a change: {}", hold.losses), advice)
         .since(conditions::find(&facts.status.conditions, REMOVAL_HELD))
+}
+
+fn recovering(facts: &Facts) -> Option<Answer> {
+    let recovery = facts.recovery.as_ref()?;
+    let own = recovery.differences.iter().find(|it| it.placement == facts.key.to_string())?;
+    let cause = format!("the member keeps what it has, because {}", recovery.cause);
+    let answer =
+        Answer { since: recovery.since.clone(), ..Answer::new("Held", cause, "run `hubctl recover`") };
+    Some(answer.with(own.affected.iter().map(|object| format!("{object} differs"))))
+}
+
+/// Puts a release's failure before what the cluster has.
+fn failed(facts: &Facts, answer: Answer) -> Answer {
+    let alarm = [ROLLED_BACK, ROLLOUT_PAUSED]
+        .into_iter()
+        .find_map(|type_| conditions::find(&facts.status.conditions, type_));
+    let Some(alarm) = alarm else { return answer };
+    let state = if alarm.type_ == ROLLED_BACK { "RolledBack" } else { "Paused" };
+    let advice = format!("apply a mended release, or run `hubctl rollout retry {}`", arguments(facts.key));
+    let own = (answer.state != "Waiting").then_some(answer.cause);
+    Answer::new(state, &alarm.message, advice).since(Some(alarm)).with(own).with(answer.details)
+}
+
+fn closed(facts: &Facts) -> Option<Answer> {
+    let Closure { policy, cause, since, until } = facts.closure.as_ref()?;
+    let advice = match until {
+        Some(until) => format!("wait until {until}, or edit the RolloutPolicy {policy}"),
+        None => format!("edit the RolloutPolicy {policy}"),
+    };
+    Some(Answer { since: since.map(Stamp::from), ..Answer::new("Waiting", cause, advice) })
 }
 
 fn not_chosen(facts: &Facts) -> Result<Answer, Refusal> {
@@ -159,6 +196,7 @@ fn leaving(facts: &Facts) -> Result<Answer, Refusal> {
     let waits_for = is_waiting.then_some(match facts.placement.spec.strategy.type_ {
         StrategyType::External => "a staged run ends",
         StrategyType::RollingUpdate if facts.placement.is_paused => "`hubctl rollout resume`",
+        StrategyType::RollingUpdate if facts.closure.is_some() => "a window lets it be changed",
         StrategyType::RollingUpdate => "maxUnavailable allows their removal",
     });
     Ok(match why.state {
@@ -193,7 +231,8 @@ fn chosen(facts: &Facts, binding: &Binding, object: &Object) -> Result<Answer, R
         current.clone().find(|(_, condition)| !condition.is_true()).or(current.clone().next_back());
     let overrides = (!binding.overrides.is_empty())
         .then(|| format!("with {}", counted("override", binding.overrides.keys())));
-    if is_behind {
+    // After a failure, an earlier revision is what the cluster should have.
+    if is_behind && !(binding.is_delivered() && facts.placement.record.standing.is_some()) {
         let has = binding.is_delivered().then(|| {
             format!("it has revision {revision}: {}", furthest.map_or("no report yet", |(_, it)| &it.message))
         });
@@ -238,7 +277,8 @@ fn waiting(facts: &Facts, unreleased: Option<&Condition>) -> Answer {
     let (placement, arguments) = (facts.placement, arguments(facts.key));
     if placement.spec.strategy.type_ == StrategyType::External {
         return stage_of(facts)
-            .unwrap_or_else(|| Answer::new("Waiting", "no staged run has it in a stage", "create a run"));
+            .unwrap_or_else(|| Answer::new("Waiting", "no staged run has it in a stage", "create a run"))
+            .with(closed(facts).map(|closed| closed.cause));
     }
     if placement.is_paused {
         return Answer::new(
@@ -250,6 +290,9 @@ fn waiting(facts: &Facts, unreleased: Option<&Condition>) -> Answer {
     }
     if let Some(hold) = &facts.hold {
         return held(facts, hold);
+    }
+    if let Some(closed) = closed(facts) {
+        return closed;
     }
     let is_online = |name: &str| facts.members.get(name).is_some_and(|member| member.why_offline.is_none());
     let unready = facts

@@ -3,10 +3,12 @@
 mod answer;
 
 use clap::Args;
-use hub_core::api::cluster::ManagedCluster;
-use hub_core::api::placement::{ClusterStagedUpdateRun, Ledger, RunSpec, RunStatus};
-use hub_core::records::{Cluster, Placement};
-use hub_core::{Record, Scope};
+use hub_core::api::cluster::{ManagedCluster, ManagedClusterStatus};
+use hub_core::api::placement::{ClusterStagedUpdateRun, Ledger, RolloutPolicy, RunSpec, RunStatus};
+use hub_core::records::{Cluster, Placement, labels_of};
+use hub_core::rollout_policy::{Gates, Terms};
+use hub_core::{Object, Record, Scope, Timestamp};
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use crate::output::{self, Format, printable};
@@ -30,8 +32,13 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
     let (clusters, runs) = (client.of::<ManagedCluster>(), client.twins::<ClusterStagedUpdateRun>());
     let (everywhere, beside) =
         (Scope::default(), Scope { namespace: object.metadata.namespace.clone(), ..Scope::default() });
-    let (situation, clusters, runs) =
-        tokio::join!(Situation::read(client, &key), clusters.list(&everywhere), runs.list(&beside));
+    let policies = client.of::<RolloutPolicy>();
+    let (situation, clusters, runs, policies) = tokio::join!(
+        Situation::read(client, &key),
+        clusters.list(&everywhere),
+        runs.list(&beside),
+        policies.list(&everywhere)
+    );
     let (situation, clusters, mut runs) = (situation?, clusters?, runs?);
     runs.sort_by_key(|run| run.metadata.creation_timestamp.clone());
     let run = runs.iter().rev().find_map(|run| {
@@ -39,10 +46,17 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
         (*spec.placement_name == *key.name).then(|| (run.name(), spec, status))
     });
     let cluster = clusters.iter().find(|cluster| cluster.name() == flags.cluster && !cluster.is_deleting());
+    let (placement, policies) =
+        (Placement::read(&object)?, policies?.iter().map(Terms::read).collect::<Result<Vec<_>, _>>()?);
+    let gates =
+        Gates::new(policies.iter().filter(|terms| terms.applies_to(&placement.labels)), Timestamp::now());
+    let reported = cluster.map(Object::spec_and_status::<IgnoredAny, ManagedClusterStatus>).transpose()?;
     let answer = answer::answer(&answer::Facts {
         key: &key,
-        placement: &Placement::read(&object)?,
-        status: &object.spec_and_status::<serde::de::IgnoredAny, _>()?.1,
+        placement: &placement,
+        closure: cluster.and_then(|cluster| gates.closure(&labels_of(cluster))),
+        recovery: reported.and_then(|(_, status)| status.recovery),
+        status: &object.spec_and_status::<IgnoredAny, _>()?.1,
         is_deleting: object.is_deleting(),
         hold: Ledger::of(&object).hold,
         name: &flags.cluster,

@@ -6,13 +6,14 @@ use hub_core::api::placement::{DeletePropagation, Ledger, ObjectRef, Opened, Str
 use hub_core::conditions::counted;
 use hub_core::overrides::Override;
 use hub_core::records::Placement;
+use hub_core::rollout_policy::Terms;
 use hub_core::{Key, Refusal, Timestamp};
 use serde::Serialize;
 use serde_json::Value;
 use workgen::guard::{self, ObjectId, Threat};
 use workgen::patch::{Patched, Patcher};
 
-use super::{diff, order};
+use super::{diff, order, policies};
 use crate::situation::{Members, Situation};
 
 /// One placement before the files, or after.
@@ -25,6 +26,10 @@ pub struct Side<'a> {
     pub flaw: Option<Refusal>,
     pub members: &'a Members,
     pub objects: Vec<Opened>,
+    /// That of the revision with these objects.
+    pub hash: String,
+    /// All of the hub's.
+    pub policies: &'a [Terms],
 }
 
 #[derive(Default, Serialize)]
@@ -221,6 +226,9 @@ pub fn forecast(
             format!("an override fails already, so nothing reaches {}", counted("cluster", blocked))
         }),
     );
+    if action != "delete" {
+        policies::apply(&mut forecast, placement, after, now);
+    }
     Ok(Some(forecast))
 }
 

@@ -4,7 +4,10 @@ mod diff;
 mod edits;
 mod forecast;
 mod order;
+mod policies;
 mod report;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -14,9 +17,12 @@ use anyhow::Context;
 use clap::Args;
 use futures::{StreamExt, TryStreamExt, stream};
 use hub_core::api::cluster::ManagedCluster;
-use hub_core::api::placement::{ClusterResourceOverride, ClusterResourcePlacement, Ledger, open_envelopes};
+use hub_core::api::placement::{
+    ClusterResourceOverride, ClusterResourcePlacement, Ledger, RolloutPolicy, open_envelopes,
+};
 use hub_core::overrides::Override;
 use hub_core::records::Placement;
+use hub_core::rollout_policy::Terms;
 use hub_core::{Collection, Discovery, Key, Object, Record, Scope, Timestamp};
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::Namespace;
@@ -69,6 +75,7 @@ struct State<'a> {
     placements: BTreeMap<Key, Object>,
     overrides: BTreeMap<Key, Object>,
     members: Members,
+    policies: Vec<Terms>,
 }
 
 pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
@@ -76,7 +83,8 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
     let (client, discovery) = (&hub.client, Arc::new(Discovery::new(&hub.client).await?));
     let (edits, none) = (edits::read(hub, &discovery.catalog(), &flags).await?, Edits::default());
     let (overrides, clusters) = (client.twins::<ClusterResourceOverride>(), client.of::<ManagedCluster>());
-    let stored = tokio::try_join!(list(&placements), list(&overrides), list(&clusters))?;
+    let policies = client.of::<RolloutPolicy>();
+    let stored = tokio::try_join!(list(&placements), list(&overrides), list(&clusters), list(&policies))?;
     let namespaces = client.of::<Namespace>();
     let state = |edits| {
         let edited = |kind: &Collection, stored| edited(kind, stored, edits, &namespaces);
@@ -85,6 +93,7 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
             edits,
             placements: edited(&placements, &stored.0),
             overrides: edited(&overrides, &stored.1),
+            policies: edited(&policies, &stored.3).values().map(Terms::read).collect::<Result<_, _>>()?,
             members,
         })
     };
@@ -156,8 +165,8 @@ impl Planner<'_> {
     /// Fills in the side's objects, and returns what was passed over.
     async fn select(&self, key: &Key, side: &mut Side<'_>, edits: &Edits) -> hub_core::Result<Vec<String>> {
         let Some(placement) = &side.placement else { return Ok(Vec::new()) };
-        let (manifests, notes) = self.preview.select(key, &placement.spec, edits).await?;
-        side.objects = open_envelopes(manifests)?;
+        let (manifests, hash, notes) = self.preview.select(key, &placement.spec, edits).await?;
+        (side.objects, side.hash) = (open_envelopes(manifests)?, hash);
         Ok(notes)
     }
 }
@@ -181,7 +190,15 @@ impl State<'_> {
         // They apply in the order of their snapshots' names.
         overrides.sort_by_cached_key(|(key, _)| key.sibling(&format!("{}-0", key.name)));
         let placement = self.placements.get(placement).map(Placement::read).transpose()?;
-        Ok(Side { placement, overrides, flaw, members: &self.members, objects: Vec::new() })
+        Ok(Side {
+            placement,
+            overrides,
+            flaw,
+            members: &self.members,
+            objects: Vec::new(),
+            hash: String::new(),
+            policies: &self.policies,
+        })
     }
 }
 

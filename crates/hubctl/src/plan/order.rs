@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use ::rollout::plan::{Goal, Pair, Step, plan};
 use hub_core::Timestamp;
-use hub_core::api::placement::{BindingState, OverrideSet};
+use hub_core::api::placement::{BindingState, OverrideSet, StrategyType};
 use hub_core::records::{Binding, Placement, Progress, Standing};
 
 use super::forecast::Forecast;
@@ -28,6 +28,7 @@ pub fn waves(
         policy_snapshot: POLICY,
         scheduled: Some(chosen.len()),
         revision: (!placement.is_paused).then_some(NEW),
+        is_rollback: false,
         apply_strategy: spec.strategy.applying(),
     };
     let scheduled = |cluster: &String| {
@@ -59,6 +60,7 @@ pub fn waves(
                 deleting: false,
                 standing: standing(binding),
                 overrides: &no_overrides,
+                must_wait: spec.strategy.type_ == StrategyType::External,
             })
             .collect();
         let mut steps = plan(&goal, &pairs, now).steps;

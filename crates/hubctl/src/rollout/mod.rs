@@ -4,9 +4,9 @@ mod history;
 mod runs;
 
 use clap::{Args, Subcommand};
-use hub_core::Record;
-use hub_core::api::placement::{PAUSED_ANNOTATION, RunState, StrategyType};
+use hub_core::api::placement::{PAUSED_ANNOTATION, RETRY_ANNOTATION, RunState, StrategyType};
 use hub_core::records::Placement;
+use hub_core::{Record, Timestamp};
 use serde_json::json;
 
 use crate::consent::Consent;
@@ -27,6 +27,8 @@ pub enum Command {
     Stop(Named),
     /// Go on after stop, or start a staged run that is only planned
     Resume(Named),
+    /// Try the releases again that a RolloutPolicy has paused or rolled back
+    Retry(Named),
 }
 
 #[derive(Args)]
@@ -61,9 +63,24 @@ pub async fn run(hub: &Hub, command: Command) -> anyhow::Result<()> {
         }
         Command::History(flags) => history::list(hub, flags).await,
         Command::Undo(flags) => history::undo(hub, flags).await,
+        Command::Retry(named) => retry(hub, &named).await,
         Command::Stop(named) => switch(hub, &named, RunState::Stop).await,
         Command::Resume(named) => switch(hub, &named, RunState::Run).await,
     }
+}
+
+async fn retry(hub: &Hub, named: &Named) -> anyhow::Result<()> {
+    let (placements, object) = named.find(hub).await?;
+    let (key, placement) = (object.key(), Placement::read(&object)?);
+    anyhow::ensure!(!placement.record.failures.is_empty(), "no release of {key} has failed");
+    let patch = json!({"metadata": {"annotations": {RETRY_ANNOTATION: Timestamp::now().to_string()}}});
+    placements.merge_any_version(&object.to_meta(), patch).await?;
+    let next = if placement.spec.strategy.type_ == StrategyType::External {
+        "; a run that has failed stays so, and a new one can go"
+    } else {
+        ""
+    };
+    output::print(&format!("{key}: its failures are forgotten{next}"))
 }
 
 async fn switch(hub: &Hub, named: &Named, state: RunState) -> anyhow::Result<()> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hub_core::api::placement::PlacementSpec;
+use hub_core::records::Revision;
 use hub_core::{Cached, Client, Discovery, Key, Object, Refusal, Result};
 use kube::core::ApiResource;
 use serde_json::Value;
@@ -68,13 +69,13 @@ impl Preview {
         Ok(refused.first() != refused.last())
     }
 
-    /// The manifests of the revision that the placement would have, and what was passed over.
+    /// The manifests of the revision that the placement would have, its hash, and what was passed over.
     pub async fn select(
         &self,
         placement: &Key,
         spec: &PlacementSpec,
         edits: &Edits,
-    ) -> Result<(Vec<Value>, Vec<String>)> {
+    ) -> Result<(Vec<Value>, String, Vec<String>)> {
         let reach = self.0.reach(placement, spec, edits).await?;
         let (edited, stored): (Vec<_>, Vec<_>) =
             reach.reached.into_iter().partition(|reached| edits.find(reached).is_some());
@@ -92,6 +93,11 @@ impl Preview {
         bodies.sort_by_cached_key(|body| rules::sort_key(&body.object));
         let manifests =
             bodies.iter().map(|body| serde_json::from_str(body.json.get())).collect::<Result<_, _>>();
-        Ok((manifests.map_err(|error| Refusal::new("Unreadable", error.to_string()))?, reach.passed_over))
+        let hash = Revision::hash(bodies.iter().map(|body| body.hash.as_str()));
+        Ok((
+            manifests.map_err(|error| Refusal::new("Unreadable", error.to_string()))?,
+            hash,
+            reach.passed_over,
+        ))
     }
 }

@@ -13,6 +13,8 @@ pub enum Pacing {
     #[default]
     Rolling,
     Paused,
+    /// The release has failed under a RolloutPolicy, and goes no further.
+    Halted,
     /// No cluster can be given one, for this reason.
     Blocked(String),
     External,
@@ -27,6 +29,8 @@ pub struct Pair<'a> {
     pub is_updated: bool,
     /// Whether the placement is to leave the cluster.
     pub unwanted: bool,
+    /// Why no window lets it be changed now.
+    pub closure: Option<&'a str>,
 }
 
 /// Where a cluster stands. The order is that in which clusters are listed: trouble first.
@@ -113,6 +117,9 @@ impl<'a> Judged<'a> {
             (State::Draining, ..) if self.pair.online && *self.pacing == Pacing::External => {
                 ("Draining", "no longer chosen; the next staged run removes its objects")
             }
+            (State::Draining, ..) if self.pair.online && self.pair.closure.is_some() => {
+                ("Draining", "no longer chosen; its objects stay until a window opens")
+            }
             (State::Draining, ..) if self.pair.online => {
                 ("Draining", "no longer chosen; its objects are to be removed")
             }
@@ -124,9 +131,11 @@ impl<'a> Judged<'a> {
             }
             (State::Offline, ..) => (unknown, "offline; it keeps what it has"),
             (State::Waiting, ..) => match self.pacing {
-                Pacing::Rolling => {
-                    ("RolloutNotStartedYet", "waiting for maxUnavailable or maxSurge to allow it")
-                }
+                Pacing::Rolling => (
+                    "RolloutNotStartedYet",
+                    self.pair.closure.unwrap_or("waiting for maxUnavailable or maxSurge to allow it"),
+                ),
+                Pacing::Halted => ("RolloutNotStartedYet", "the release has failed elsewhere"),
                 Pacing::Paused => {
                     ("RolloutNotStartedYet", "the rollout is stopped until `hubctl rollout resume`")
                 }

@@ -3,6 +3,7 @@
 //! A large status is the most expensive write on the hub, so mere progress is written at a pace that falls
 //! with its size. An outcome is written at once.
 
+mod alarms;
 mod clusters;
 mod copy;
 mod headline;
@@ -15,12 +16,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hub_core::api::placement::{
-    BindingSpec, BindingStatus, ClusterReport, FailedObject, ObjectRef, PlacementStatus, REMOVAL_HELD, Stage,
-    StrategyType,
+    BindingSpec, BindingStatus, ClusterReport, FailedObject, ObjectRef, PlacementStatus, READY, ROLLED_BACK,
+    ROLLOUT_PAUSED, Stage, StrategyType,
 };
 use hub_core::conditions::{self, Condition, Truth};
 use hub_core::overrides::Applicable;
 use hub_core::records::{Binding, Placement, Progress, Standing, latest_policy, placement_of};
+use hub_core::rollout_policy::Governing;
 use hub_core::{
     Cached, Durations, Events, Key, Meta, Next, Object, ROLLOUT_DURATION, Reconciler, Record, Refusal,
     Result, Runtime, Timestamp,
@@ -29,6 +31,7 @@ use parking_lot::Mutex;
 
 use crate::census::Stopwatch;
 use crate::{Caches, Outlook};
+pub use alarms::ALARMS;
 use clusters::{Pacing, Pair};
 pub use copy::StoredCopy;
 use summary::{Facts, Summary};
@@ -127,7 +130,13 @@ impl Reconciler for Reporter {
         let (spec, target) =
             (&stored.asked.spec, self.target(key, &stored.asked, outlook.as_deref(), &bindings).await?);
         let applying = spec.strategy.applying();
-        let pairs = bindings.iter().map(|cached| {
+        let governing = Governing::of(&caches.terms, &stored.asked.labels)?;
+        let gates = governing.gates(Timestamp::now());
+        let closure = |cached: &Arc<Cached<TrackedBinding>>| {
+            gates.in_cache(&caches.clusters, cached.record().ok()?.cluster()?)
+        };
+        let closures: Vec<_> = bindings.iter().map(closure).collect();
+        let pairs = bindings.iter().zip(&closures).map(|(cached, closure)| {
             let tracked = cached.record()?;
             let has_strategy = tracked.binding.apply_strategy == applying
                 && tracked.binding.report_back_to == spec.strategy.report_back_to();
@@ -135,7 +144,7 @@ impl Reconciler for Reporter {
                 && match &target.pacing {
                     Pacing::External => tracked.binding.is_delivered(),
                     Pacing::Blocked(_) => false,
-                    Pacing::Rolling | Pacing::Paused => {
+                    Pacing::Rolling | Pacing::Paused | Pacing::Halted => {
                         target
                             .revision
                             .as_ref()
@@ -149,6 +158,7 @@ impl Reconciler for Reporter {
                 tracked,
                 online,
                 is_updated,
+                closure: closure.as_ref().map(|closure| &*closure.cause),
                 unwanted: meta.deleting || cached.meta.deleting || !tracked.binding.is_chosen(),
             })
         });
@@ -168,21 +178,19 @@ impl Reconciler for Reporter {
         });
 
         let listed = u32::try_from(bindings.len().min(self.cluster_limit)).unwrap_or(u32::MAX);
+        let mut alarms: Vec<_> =
+            alarms::alarms(stored).into_iter().map(|alarm| alarm.at_generation(meta.generation)).collect();
         let since_write = self.written_at.lock().get(key).map(Instant::elapsed);
         if let Some(wait) =
             since_write.and_then(|since| (PACE + PACE_PER_CLUSTER * listed).checked_sub(since))
             && !summary.is_news_to(&stored.status)
-            && stored.hold.is_some() == conditions::is_true(&stored.status.conditions, REMOVAL_HELD)
+            && !alarms::differ(&alarms, &stored.status.conditions)
         {
             return Ok(Next::After(wait));
         }
         let mut status = summary.status(&stored.status, self.cluster_limit, Timestamp::now());
-        let mut held = stored.hold.as_ref().map(|hold| {
-            Condition::new(REMOVAL_HELD, true, "ApprovalNeeded", hold.message())
-                .at_generation(meta.generation)
-        });
-        conditions::keep_times(held.as_mut_slice(), &stored.status.conditions, Timestamp::now());
-        status.conditions.extend(held);
+        conditions::keep_times(&mut alarms, &stored.status.conditions, Timestamp::now());
+        status.conditions.extend(alarms);
         let mut synced = caches.copy_status(meta, spec, &status).await?;
         conditions::keep_times(synced.as_mut_slice(), &stored.status.conditions, Timestamp::now());
         let retry = synced.iter().any(|synced| synced.status == Truth::False).then_some(COPY_RETRY);
@@ -196,7 +204,8 @@ impl Reconciler for Reporter {
                 self.rollouts.observe(took);
             }
         }
-        Ok(retry.into())
+        let window = gates.recheck_after().filter(|_| !conditions::is_true(&status.conditions, READY));
+        Ok(retry.into_iter().chain(window).min().into())
     }
 }
 
@@ -223,6 +232,15 @@ impl Reporter {
     ) -> Result<Target> {
         let (book, Some(outlook)) = (&self.caches.book, outlook) else { return Ok(Target::default()) };
         let head = |name: &str| self.caches.revisions.get(&key.sibling(name));
+        let revision = async |name: &str| {
+            let Some(head) = head(name) else { return Ok((name.into(), Arc::default())) };
+            match book.contents.of(key, &head.meta).await {
+                Err(error) if error.refusal().is_none() => Err(error),
+                listing => {
+                    Ok((name.into(), listing.map(|listing| listing.selected.clone()).unwrap_or_default()))
+                }
+            }
+        };
         if asked.spec.strategy.type_ == StrategyType::External {
             let staying = bindings
                 .iter()
@@ -232,17 +250,21 @@ impl Reporter {
                 .filter(|tracked| tracked.binding.is_chosen())
                 .map(|tracked| &*tracked.binding.resource_snapshot);
             let common = given.next().filter(|first| !first.is_empty() && given.all(|other| other == *first));
-            let objects = match common.and_then(head) {
-                Some(head) => match book.contents.of(key, &head.meta).await {
-                    Err(error) if error.refusal().is_none() => return Err(error),
-                    listing => listing.map(|listing| listing.selected.clone()).unwrap_or_default(),
-                },
-                None => Arc::default(),
+            let revision = match common {
+                Some(name) => Some(revision(name).await?),
+                None => None,
             };
-            let revision = common.map(|name| (name.into(), objects));
             return Ok(Target { pacing: Pacing::External, revision, ..Target::default() });
         }
-        let pacing = if asked.is_paused { Pacing::Paused } else { Pacing::Rolling };
+        let pacing = match (asked.record.standing(), asked.record.returning_to()) {
+            _ if asked.is_paused => Pacing::Paused,
+            (Some(_), None) => Pacing::Halted,
+            _ => Pacing::Rolling,
+        };
+        if let Some(good) = asked.record.returning_to() {
+            let overrides = book.named(&good.overrides).unwrap_or_default();
+            return Ok(Target { pacing, revision: Some(revision(&good.revision).await?), overrides });
+        }
         let mut target = Target { pacing, revision: outlook.revision.clone(), ..Target::default() };
         if let Some(head) = outlook.revision.as_ref().and_then(|(name, _)| head(name)) {
             match book.applicable(key, &head.meta).await {
@@ -259,6 +281,14 @@ impl Reporter {
         let outlook = self.caches.outlooks.lock().get(&placement.key).cloned();
         if let Some(crate::Selecting::Refused(refusal)) = outlook.as_ref().map(|outlook| &outlook.state) {
             self.events.warning(kind, placement, refusal);
+        }
+        for alarm in [ROLLED_BACK, ROLLOUT_PAUSED]
+            .into_iter()
+            .filter(|alarm| !conditions::is_true(&old.conditions, alarm))
+        {
+            if let Some(raised) = conditions::find(&new.conditions, alarm) {
+                self.events.warning(kind, placement, &Refusal::new(alarm, &raised.message));
+            }
         }
         let passed = |status: &PlacementStatus, stage: Stage| {
             conditions::is_true(&status.conditions, &stage.placement_type(&placement.key))

@@ -77,6 +77,7 @@ impl Case {
             online: &*tracked.binding.cluster != self.offline,
             unwanted: !tracked.binding.is_chosen(),
             is_updated: &*tracked.binding.resource_snapshot == NEWEST,
+            closure: None,
         });
         let facts = Facts {
             generation: 1,

@@ -6,7 +6,7 @@ mod tests;
 use std::time::Duration;
 
 use hub_core::api::placement::{
-    ApplyStrategy, BindingState, OverrideSet, PlacementSpec, PlacementType, StrategyType, resolve_share,
+    ApplyStrategy, BindingState, OverrideSet, PlacementSpec, PlacementType, resolve_share,
 };
 use hub_core::records::{Binding, Progress, Release, Revision, Standing};
 use hub_core::{SignedDuration, Timestamp};
@@ -18,8 +18,10 @@ pub struct Goal<'a> {
     pub policy_snapshot: &'a str,
     /// How many clusters the scheduler has chosen under that policy. None until it has answered.
     pub scheduled: Option<usize>,
-    /// The head of the newest resource snapshot. None while the rollout is held.
+    /// The head of the resource snapshot to roll out. None while the rollout is held.
     pub revision: Option<&'a str>,
+    /// Whether that is an earlier one on purpose.
+    pub is_rollback: bool,
     /// `spec`'s, with its defaults.
     pub apply_strategy: ApplyStrategy,
 }
@@ -32,6 +34,8 @@ pub struct Pair<'a> {
     pub standing: Standing,
     /// The overrides that the cluster is to have.
     pub overrides: &'a OverrideSet,
+    /// For a window to open, or for a staged run.
+    pub must_wait: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +54,8 @@ pub struct Plan {
     pub steps: Vec<(usize, Step)>,
     /// When a cluster turns ready by time alone.
     pub recheck_after: Option<Duration>,
+    /// Whether a cluster that must wait has something coming.
+    pub waits_for_window: bool,
 }
 
 /// What a cluster contributes to the budget.
@@ -96,7 +102,8 @@ impl Goal<'_> {
         let index = |name| Revision::parse(name).map(|revision| revision.index);
         pairs.iter().filter(|pair| !pair.deleting).all(|Pair { binding, .. }| {
             (!binding.is_chosen() || &*binding.policy_snapshot == self.policy_snapshot)
-                && self.revision.is_none_or(|newest| index(&binding.resource_snapshot) <= index(newest))
+                && (self.is_rollback
+                    || self.revision.is_none_or(|newest| index(&binding.resource_snapshot) <= index(newest)))
         })
     }
 }
@@ -123,7 +130,8 @@ impl Budget {
         let spare = ready - (target - resolve_share(&limits.max_unavailable, target, true));
 
         // An offline cluster spends no budget. One that has nothing yet cannot replace a running one, though.
-        let away = count(&|pair| is_chosen(pair) && !is_online(pair));
+        let is_away = |pair: &Pair| !is_online(pair) || (pair.must_wait && !pair.binding.is_delivered());
+        let away = count(&|pair| is_chosen(pair) && is_away(pair));
         let away_and_running =
             count(&|pair| is_chosen(pair) && !is_online(pair) && pair.binding.is_delivered());
         let is_named = |pair: &Pair| policy.cluster_names.iter().any(|name| **name == *pair.binding.cluster);
@@ -171,6 +179,7 @@ pub fn plan(goal: &Goal, pairs: &[Pair], now: Timestamp) -> Plan {
     order.sort_unstable_by_key(|(_, pair)| (pair.binding.is_chosen(), &pair.binding.cluster));
 
     let (mut steps, mut recheck_after, mut held_back) = (Vec::new(), None::<Duration>, false);
+    let mut waits_for_window = false;
     for (position, pair) in order {
         let (binding, health) = (pair.binding, goal.health(pair, now));
         let release = goal.release(pair);
@@ -185,7 +194,10 @@ pub fn plan(goal: &Goal, pairs: &[Pair], now: Timestamp) -> Plan {
                 Some(Step::Remove)
             }
             (_, Standing::Offline | Standing::Leaving) => continue,
-            _ if goal.spec.strategy.type_ == StrategyType::External => continue,
+            _ if pair.must_wait => {
+                waits_for_window |= is_stale || !binding.is_chosen() || !release.has_strategy(binding);
+                continue;
+            }
             (BindingState::Unscheduled | BindingState::Scheduled, _) if goal.revision.is_none() => continue,
             (BindingState::Unscheduled, _) => match health {
                 Health::Unready => Some(Step::Remove),
@@ -206,5 +218,5 @@ pub fn plan(goal: &Goal, pairs: &[Pair], now: Timestamp) -> Plan {
             recheck_after = Some(recheck_after.map_or(left, |soonest| soonest.min(left)));
         }
     }
-    Plan { steps, recheck_after: recheck_after.filter(|_| held_back) }
+    Plan { steps, recheck_after: recheck_after.filter(|_| held_back), waits_for_window }
 }

@@ -1,3 +1,4 @@
+use hub_core::api::placement::StrategyType;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -15,6 +16,9 @@ struct Fleet {
     overrides: OverrideSet,
     scheduled: Option<usize>,
     deleting: &'static str,
+    /// The clusters that have no window.
+    closed: &'static str,
+    is_rollback: bool,
     bindings: Vec<(Binding, Standing)>,
     now: Timestamp,
     recheck_after: Option<Duration>,
@@ -32,6 +36,8 @@ impl Fleet {
             overrides: OverrideSet::default(),
             scheduled: Some(0),
             deleting: "",
+            closed: "",
+            is_rollback: false,
             bindings: Vec::new(),
             now: Timestamp::UNIX_EPOCH,
             recheck_after: None,
@@ -75,6 +81,7 @@ impl Fleet {
             policy_snapshot: "p-0",
             scheduled: self.scheduled,
             revision: self.revision,
+            is_rollback: self.is_rollback,
             apply_strategy: self.spec.strategy.applying(),
         };
         let pairs: Vec<_> = self
@@ -85,6 +92,8 @@ impl Fleet {
                 deleting: self.deleting.contains(&*binding.cluster),
                 standing: *standing,
                 overrides: &self.overrides,
+                must_wait: self.closed.contains(&*binding.cluster)
+                    || self.spec.strategy.type_ == StrategyType::External,
             })
             .collect();
         let plan = plan(&goal, &pairs, self.now);
@@ -354,4 +363,27 @@ proptest! {
         }
         prop_assert!(fleet.bindings.iter().all(|(binding, _)| binding.state == BindingState::Bound));
     }
+}
+
+#[test]
+fn a_cluster_without_a_window_is_neither_updated_nor_emptied_and_holds_up_no_other() {
+    let mut fleet = Fleet::new(4, json!({}), json!({"maxUnavailable": 1}));
+    fleet.closed = "ab";
+    fleet.unschedule("a");
+    assert_eq!(fleet.step(), "+c+d");
+    fleet.report("cd", Progress::Available);
+    assert_eq!(fleet.step(), "");
+    fleet.closed = "";
+    assert_eq!(fleet.step(), "-a+b");
+}
+
+#[test]
+fn only_a_rollback_takes_a_cluster_to_an_earlier_revision() {
+    let mut fleet = Fleet::new(3, json!({}), json!({"maxUnavailable": 1}));
+    assert_eq!(fleet.step(), "+a");
+    fleet.report("a", Progress::Pending);
+    fleet.revision = Some(OLD);
+    assert_eq!(fleet.step(), "");
+    fleet.is_rollback = true;
+    assert_eq!(fleet.step(), "+a");
 }

@@ -23,6 +23,8 @@ pub struct Pair<'a> {
     pub binding: &'a Binding,
     pub deleting: bool,
     pub standing: Standing,
+    /// Why no window lets it be changed now.
+    pub closure: Option<String>,
 }
 
 pub struct Facts<'a> {

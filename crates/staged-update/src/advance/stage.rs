@@ -8,10 +8,10 @@ use hub_core::api::placement::{
 };
 use hub_core::conditions::{self, Condition, Truth};
 use hub_core::records::Standing;
+use hub_core::rollout_policy::time_span;
 use hub_core::{SignedDuration, Timestamp};
 
-use super::{Action, DETAILED_CLUSTERS, Pass, Standpoint, set};
-use crate::plan::wait_time;
+use super::{Action, DETAILED_CLUSTERS, Pair, Pass, Standpoint, set};
 
 const STARTED: &str = "Started";
 const TASK_APPROVED: &str = "ApprovalRequestApproved";
@@ -63,7 +63,7 @@ impl Pass<'_> {
         spare: bool,
         away: Option<&str>,
     ) -> Standpoint {
-        let (mut going, mut held, mut offline) = (false, false, None);
+        let (mut going, mut held, mut awaited) = (false, false, None);
         for cluster in stage.clusters.iter_mut().filter(|cluster| is_open(cluster)) {
             let name = cluster.cluster_name.clone();
             let phase = match self.facts.pairs.get(name.as_str()) {
@@ -72,7 +72,11 @@ impl Pass<'_> {
                 Some(pair) if spare || pair.binding.is_chosen() => ClusterPhase::Skipped,
                 Some(_) if self.is_stopped() => ClusterPhase::Waiting,
                 Some(pair) if pair.standing == Standing::Offline || away.is_some() => {
-                    offline.get_or_insert(away.map_or(name, str::to_owned));
+                    awaited.get_or_insert(offline(away.unwrap_or(&name)));
+                    ClusterPhase::Waiting
+                }
+                Some(Pair { closure: Some(why), .. }) => {
+                    awaited.get_or_insert(closed(&name, why));
                     ClusterPhase::Waiting
                 }
                 Some(_) => {
@@ -84,7 +88,7 @@ impl Pass<'_> {
                 (going || phase == ClusterPhase::Updating, held || phase == ClusterPhase::Waiting);
             self.enter(cluster, phase);
         }
-        let standpoint = self.standpoint(going, held, offline);
+        let standpoint = self.standpoint(going, held, awaited);
         self.conclude(stage, standpoint)
     }
 
@@ -92,10 +96,11 @@ impl Pass<'_> {
         self.facts.state == RunState::Stop
     }
 
-    /// Keeps up to `limit` clusters under way. One that is offline takes no place, and holds up only the stage's end.
+    /// Keeps up to `limit` clusters under way. One that is offline or outside its window takes no place, and holds
+    /// up only the stage's end.
     fn update(&mut self, clusters: &mut [StagedCluster], limit: i64) -> Standpoint {
         let facts = self.facts;
-        let (mut busy, mut startable, mut offline) = (0, Vec::new(), None);
+        let (mut busy, mut startable, mut awaited) = (0, Vec::new(), None);
         for cluster in clusters.iter_mut().filter(|cluster| is_open(cluster)) {
             let Some(pair) = facts.staying(&cluster.cluster_name) else {
                 self.enter(cluster, ClusterPhase::Skipped);
@@ -120,13 +125,16 @@ impl Pass<'_> {
                 return Standpoint::Failed(why);
             }
             match (pair.standing, is_released) {
-                (Standing::Offline, _) => drop(offline.get_or_insert_with(|| cluster.cluster_name.clone())),
+                (Standing::Offline, _) => drop(awaited.get_or_insert_with(|| offline(&cluster.cluster_name))),
                 (_, true) if pair.binding.progress.is_done() => self.enter(cluster, ClusterPhase::Done),
                 (_, true) => {
                     busy += 1;
                     self.enter(cluster, ClusterPhase::Updating);
                 }
-                (_, false) => startable.push((cluster, overrides)),
+                (_, false) => match &pair.closure {
+                    Some(why) => drop(awaited.get_or_insert_with(|| closed(&cluster.cluster_name, why))),
+                    None => startable.push((cluster, overrides)),
+                },
             }
         }
         let mut held = false;
@@ -149,7 +157,7 @@ impl Pass<'_> {
         let longest = under_way
             .filter_map(|cluster| Some((since(&cluster.conditions, STARTED)?, &cluster.cluster_name)))
             .min();
-        match (self.standpoint(busy > 0, held || offline.is_some(), offline), longest) {
+        match (self.standpoint(busy > 0, held || awaited.is_some(), awaited), longest) {
             (Standpoint::Updating, Some((started, name))) if self.is_over(started, STUCK_AFTER) => {
                 Standpoint::Stuck(format!("the cluster {name} has not been ready for 5 minutes"))
             }
@@ -162,14 +170,12 @@ impl Pass<'_> {
         self.enter(cluster, ClusterPhase::Updating);
     }
 
-    fn standpoint(&self, is_busy: bool, has_more: bool, offline: Option<String>) -> Standpoint {
+    fn standpoint(&self, is_busy: bool, has_more: bool, awaited: Option<String>) -> Standpoint {
         match (is_busy, has_more) {
             (true, _) if self.is_stopped() => Standpoint::Stopping,
             (true, _) => Standpoint::Updating,
             (false, true) if self.is_stopped() => Standpoint::Stopped,
-            (false, true) => {
-                Standpoint::Waiting(format!("the cluster {}, which is offline", offline.unwrap_or_default()))
-            }
+            (false, true) => Standpoint::Waiting(awaited.unwrap_or_default()),
             (false, false) => Standpoint::Done,
         }
     }
@@ -230,7 +236,7 @@ impl Pass<'_> {
         set(&mut task.conditions, WAIT_ELAPSED, false, "AfterStageTaskWaiting", "", start);
         if self.is_over(
             since(&task.conditions, WAIT_ELAPSED).unwrap_or(start),
-            wait_time(time).unwrap_or(Duration::MAX),
+            time_span(time).unwrap_or(Duration::MAX),
         ) {
             set(&mut task.conditions, WAIT_ELAPSED, true, "AfterStageTaskWaitTimeElapsed", "", now);
             return None;
@@ -279,6 +285,14 @@ impl Pass<'_> {
         }
         standpoint
     }
+}
+
+fn offline(cluster: &str) -> String {
+    format!("the cluster {cluster}, which is offline")
+}
+
+fn closed(cluster: &str, why: &str) -> String {
+    format!("a window for the cluster {cluster}, as {why}")
 }
 
 fn is_open(cluster: &StagedCluster) -> bool {

@@ -17,6 +17,8 @@ struct Run {
     bindings: BTreeMap<String, (Binding, Standing)>,
     approved: Vec<&'static str>,
     second: i64,
+    /// The clusters that have no window.
+    closed: &'static str,
     recheck_after: Option<Duration>,
 }
 
@@ -63,6 +65,7 @@ impl Run {
             state: RunState::Run,
             approved: Vec::new(),
             second: 0,
+            closed: "",
             recheck_after: None,
         }
     }
@@ -74,7 +77,15 @@ impl Run {
     /// Carries out one pass, and spells it: `+a` is a release, `-a` a removal, `?r` a request, `!r` its acceptance.
     fn step(&mut self) -> String {
         let pairs = self.bindings.iter().map(|(name, (binding, standing))| {
-            (name.as_str(), Pair { binding, deleting: false, standing: *standing })
+            (
+                name.as_str(),
+                Pair {
+                    binding,
+                    deleting: false,
+                    standing: *standing,
+                    closure: self.closed.contains(name.as_str()).then(|| "it is night".to_owned()),
+                },
+            )
         });
         let facts = Facts {
             state: self.state,
@@ -270,4 +281,16 @@ proptest! {
         run.step();
         prop_assert!(conditions::is_true(&run.status.conditions, SUCCEEDED));
     }
+}
+
+#[test]
+fn a_cluster_without_a_window_takes_no_place_and_holds_up_the_next_stage() {
+    let mut run = Run::new(&[(&["a", "b"], json!({})), (&["c"], json!({}))], &[]);
+    run.closed = "a";
+    assert_eq!(run.step(), "+b");
+    assert_eq!(run.after_ready("b"), "");
+    assert_eq!(run.reason(), "UpdateRunWaiting");
+    run.closed = "";
+    assert_eq!(run.step(), "+a");
+    assert_eq!(run.after_ready("a"), "+c");
 }

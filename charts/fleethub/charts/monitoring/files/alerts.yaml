@@ -60,6 +60,15 @@ groups:
         for: 2m
         labels: {severity: warning}
         annotations: {summary: "Placements whose removal waits for an approval: {{ $value }}."}
+      - alert: FleethubReleaseFailed
+        expr: max by (condition) (fleethub_placements{condition=~"RolledBack|RolloutPaused", status="True"}) > 0
+        labels: {severity: warning}
+        annotations: {summary: "Placements that are {{ $labels.condition }}: {{ $value }}."}
+      - alert: FleethubHubRecovery
+        expr: max(fleethub_clusters_recovering) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: "Clusters that hold changes since the hub was restored: {{ $value }}."}
       - alert: FleethubRolloutStalled
         expr: max(fleethub_placement_longest_unready_seconds) > 3600
         labels: {severity: warning}

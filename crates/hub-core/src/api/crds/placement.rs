@@ -1,4 +1,4 @@
-//! The CRDs of `placement.kubernetes-fleet.io`, with their twins and versions.
+//! The CRDs of `placement.kubernetes-fleet.io`, with their twins and versions, and RolloutPolicy.
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
     CustomResourceColumnDefinition, CustomResourceDefinition as Crd, CustomResourceSubresources, JSON,
@@ -36,6 +36,7 @@ pub fn all() -> Vec<Crd> {
     at_v1
         .map(|crd| crd.also_at(&["v1"]))
         .chain(also_at_v1alpha1.map(|crd| crd.also_at(&["v1", "v1alpha1"])))
+        .chain([RolloutPolicy::crd().checking_selectors()])
         .collect()
 }
 

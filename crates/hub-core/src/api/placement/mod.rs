@@ -10,12 +10,14 @@ mod overrides;
 mod policy;
 mod property;
 mod report;
+mod rollout_policy;
 mod run;
 mod snapshot;
 mod spec;
 mod stages;
 mod status;
 mod strategy;
+mod track_record;
 
 pub use binding::*;
 pub use envelope::*;
@@ -25,12 +27,14 @@ pub use overrides::*;
 pub use policy::*;
 pub use property::*;
 pub use report::*;
+pub use rollout_policy::*;
 pub use run::*;
 pub use snapshot::*;
 pub use spec::*;
 pub use stages::*;
 pub use status::*;
 pub use strategy::*;
+pub use track_record::*;
 
 /// Label: the placement that a snapshot, binding or work derives from.
 pub const PARENT_LABEL: &str = "kubernetes-fleet.io/parent-CRP";

@@ -21,6 +21,8 @@ pub const COMPLETE: &str = "Complete";
 pub const CLEANUP_FINALIZER: &str = "cluster.open-cluster-management.io/manifest-work-cleanup";
 /// Label of each work of a placement: the binding that it was rendered from.
 pub const BINDING_LABEL: &str = "kubernetes-fleet.io/parent-resource-binding";
+/// Label: the namespace of the placement and the binding, if they have one.
+pub const NAMESPACE_LABEL: &str = "kubernetes-fleet.io/parent-placement-namespace";
 /// Annotation of each work of a placement: what workgen rendered it from.
 pub const RENDERING_ANNOTATION: &str = "fleethub.dev/rendering";
 /// Annotation that workgen sets, to the work's generation, just before it deletes a work. A placement's work
