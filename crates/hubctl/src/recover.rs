@@ -12,9 +12,10 @@ use hub_core::{Collection, Object, Scope, Timestamp};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use crate::Hub;
+use crate::cluster::CONFLICT_TIMEOUT;
 use crate::consent::Consent;
 use crate::output::{self, Format, printable};
+use crate::{Hub, poll};
 
 const WRITES_AT_ONCE: usize = 16;
 
@@ -97,6 +98,12 @@ async fn stamp(
     ensure!(!members.is_empty(), "the hub has no clusters");
     let all = counted("cluster", names(members, |_| true));
     consent.ask(hub, &format!("hold every change to {all} until `hubctl recover accept --all`,"))?;
+    // A report from before must not pass for an answer.
+    stream::iter(members.iter().filter(|member| member.report.is_some()))
+        .map(|member| clear_report(clusters, &member.object))
+        .buffer_unordered(WRITES_AT_ONCE)
+        .try_collect::<()>()
+        .await?;
     let epoch = Timestamp::now().to_string();
     let stamped = json!({EPOCH_ANNOTATION: epoch, ACCEPTANCE_ANNOTATION: null});
     annotate(clusters, members.iter().map(|member| (member, stamped.clone()))).await?;
@@ -144,8 +151,29 @@ async fn accept(hub: &Hub, clusters: &Collection, members: &[Member], flags: &Ac
         acceptance.placements.extend(wanted.iter().map(String::as_str));
         (*member, json!({ACCEPTANCE_ANNOTATION: acceptance.to_string()}))
     });
-    annotate(clusters, accepted).await?;
+    // Or fleethub's agent would hold changes when it takes a stock agent's place, however much later.
+    let stock = members
+        .iter()
+        .filter(|member| flags.all && is_meant(member) && !member.has_our_agent && member.report.is_none());
+    let stock = stock.filter_map(|member| {
+        let acceptance = format!("{} {}", member.object.annotation(EPOCH_ANNOTATION)?, Acceptance::ALL);
+        Some((member, json!({ACCEPTANCE_ANNOTATION: acceptance})))
+    });
+    annotate(clusters, accepted.chain(stock)).await?;
     output::print(&format!("{what}: accepted on {on}"))
+}
+
+async fn clear_report(clusters: &Collection, cluster: &Object) -> anyhow::Result<()> {
+    let attempt = async || {
+        let Some(live) = clusters.get(&cluster.key()).await? else { return Ok(Some(())) };
+        match clusters.merge_into(&live.to_meta(), "status", json!({"status": {"recovery": null}})).await {
+            Err(error) if error.is_race() => Ok(None),
+            written => Ok(written.map(|_| Some(()))?),
+        }
+    };
+    poll(CONFLICT_TIMEOUT, attempt)
+        .await?
+        .with_context(|| format!("the cluster {} keeps changing; run this again", cluster.name()))
 }
 
 async fn annotate(

@@ -105,9 +105,10 @@ impl Rollout {
             Some(scheduled) if !scheduled.is_true() && scheduled.reason != "SchedulingPolicyUnfulfilled" => {
                 State::Refused
             }
+            _ if collecting => State::Progressing,
             _ if self.failure().is_some_and(|failure| failure.type_ == ROLLED_BACK) => State::RolledBack,
             _ if self.failure().is_some() => State::Paused,
-            _ if collecting => State::Progressing,
+
             _ if counts.failed > 0 => State::Failing,
             _ if counts.available + counts.offline < counts.clusters || counts.draining > 0 => {
                 State::Progressing

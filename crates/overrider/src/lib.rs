@@ -37,8 +37,12 @@ struct RollbackNeeds(OverrideSet);
 impl Record for RollbackNeeds {
     fn read(object: &Object) -> Result<Self, Refusal> {
         // One placement's damaged record must not stop the overrides of all.
-        let good = TrackRecord::of(object).ok().and_then(|record| record.good);
-        Ok(Self(good.map(|good| good.overrides).unwrap_or_default()))
+        let (record, mut all) = (TrackRecord::of(object).unwrap_or_default(), OverrideSet::default());
+        for kept in record.kept() {
+            all.cluster_scoped.extend_from_slice(&kept.overrides.cluster_scoped);
+            all.namespaced.extend_from_slice(&kept.overrides.namespaced);
+        }
+        Ok(Self(all))
     }
 }
 

@@ -31,7 +31,7 @@ impl Reconciler for History {
         let limit = asked.spec.revision_history_limit.try_into().unwrap_or(1);
         let bindings = caches.bindings.children_of(key);
         let mut in_use = HashSet::new();
-        in_use.extend(asked.record.good.as_ref().map(|good| &*good.revision));
+        in_use.extend(asked.record.kept().map(|kept| &*kept.revision));
         for cached in &bindings {
             let binding = &cached.record()?.binding;
             in_use.extend([&*binding.policy_snapshot, &*binding.resource_snapshot]);

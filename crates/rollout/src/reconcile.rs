@@ -1,5 +1,7 @@
-use hub_core::api::placement::{StrategyType, TrackRecord};
-use hub_core::records::{Binding, Placement, Revision, Standing, latest_policy, latest_revision};
+use std::cmp::Ordering;
+
+use hub_core::api::placement::{Failure, StrategyType, TrackRecord};
+use hub_core::records::{Binding, Placement, Progress, Revision, Standing, latest_policy, latest_revision};
 use hub_core::rollout_policy::Governing;
 use hub_core::{Error, Key, Meta, Next, Reconciler, Result, Timestamp, write_all};
 
@@ -38,13 +40,22 @@ impl Reconciler for Rollout {
         let (gates, is_staged) = (governing.gates(now), spec.strategy.type_ == StrategyType::External);
         let wanted = bindings.iter().map(|cached| Ok(overrides.in_cache(&self.clusters, cached.record()?)));
         let wanted: Vec<_> = wanted.collect::<Result<_>>()?;
+        let head =
+            target.as_ref().and_then(|target| self.revisions.get(&key.sibling(&target.edition.revision)));
+        let hash = head.as_ref().and_then(|head| head.record().ok()?.head_hash.as_deref());
+        let is_undone = asked.rollback.as_ref().is_some_and(|undo| Some(&*undo.to) == hash);
         let pairs = bindings.iter().zip(&wanted).map(|(cached, overrides)| {
             let binding = cached.record()?;
             let standing = Standing::in_cache(&self.clusters, &binding.cluster);
-            let is_returning = target.as_ref().is_some_and(|good| self.is_returning(binding, good, &record));
+            let is_returning = target.as_ref().is_some_and(|target| match record.standing() {
+                Some(failure) => self.is_returning(key, binding, target, failure),
+                None => !is_staged && is_taken_back(binding, target, is_undone, &record),
+            });
+            let is_excused =
+                target.as_ref().is_some_and(|target| record.excused.has(&target.edition, &binding.cluster));
             let must_wait =
                 !is_returning && (is_staged || gates.in_cache(&self.clusters, &binding.cluster).is_some());
-            Ok(Pair { binding, deleting: cached.meta.deleting, standing, overrides, must_wait })
+            Ok(Pair { binding, deleting: cached.meta.deleting, standing, overrides, must_wait, is_excused })
         });
         let pairs: Vec<Pair> = pairs.collect::<Result<_>>()?;
         let goal = Goal {
@@ -86,13 +97,19 @@ impl Rollout {
     }
 
     /// Whether a rollback has something to take back there. A cluster that is merely behind waits like any other.
-    fn is_returning(&self, binding: &Binding, good: &Loaded, record: &TrackRecord) -> bool {
+    fn is_returning(&self, placement: &Key, binding: &Binding, good: &Loaded, failure: &Failure) -> bool {
         let index = |name| Revision::parse(name).map(|revision| revision.index);
-        record.standing().is_some_and(|failure| {
-            let is_ahead = *binding.resource_snapshot == *failure.revision
-                || index(&binding.resource_snapshot) >= index(&good.edition.revision);
-            is_ahead && binding.is_chosen() && !self.has(binding, good)
-        })
+        let has_failed = match index(&binding.resource_snapshot).cmp(&index(&good.edition.revision)) {
+            Ordering::Greater => true,
+            Ordering::Less => *binding.resource_snapshot == *failure.revision,
+            Ordering::Equal => {
+                binding.overrides.keys().any(|own| !good.edition.overrides.keys().any(|key| key == own))
+                    || self
+                        .load(placement, &failure.revision, &failure.overrides)
+                        .is_some_and(|bad| self.has(binding, &bad))
+            }
+        };
+        has_failed && binding.is_chosen() && !self.has(binding, good)
     }
 
     async fn take(&self, step: Step, goal: &Goal<'_>, binding: &Meta, pair: Pair<'_>) -> Result<()> {
@@ -128,4 +145,13 @@ impl Rollout {
         }
         Ok(())
     }
+}
+
+/// Whether a person takes a release back there: by an undo, or by giving a failing cluster the good content again.
+fn is_taken_back(binding: &Binding, target: &Loaded, is_undone: bool, record: &TrackRecord) -> bool {
+    let is_good = record.good.as_ref().is_some_and(|good| good.id == target.edition.id);
+    let is_mended = is_good && matches!(binding.progress, Progress::Pending | Progress::Failed);
+    binding.is_chosen()
+        && binding.is_delivered()
+        && (is_mended || (is_undone && *binding.resource_snapshot != *target.edition.revision))
 }

@@ -1,6 +1,6 @@
 //! Gathers what a release is judged by, and keeps the placement's track record.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,12 +11,13 @@ use hub_core::api::placement::{
 use hub_core::overrides::Applicable;
 use hub_core::records::{Binding, Placement, Progress, Revision, Standing};
 use hub_core::rollout_policy::Governing;
-use hub_core::{Cached, Key, Object, Record, Refusal, Result, conditions};
+use hub_core::{Cached, Key, Object, Record, Refusal, Result, Timestamp, conditions};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
 use crate::Rollout;
 use crate::judge::{self, Facts, Witness};
+use crate::plan::Health;
 
 /// What a staged run rolls out, while it does.
 #[derive(PartialEq)]
@@ -66,10 +67,11 @@ impl Rollout {
         bindings: &[Arc<Cached<Binding>>],
     ) -> Result<(TrackRecord, Option<Duration>)> {
         let (key, placement) = (&cached.meta.key, cached.record()?);
-        let (stored, clocks) = (&placement.record, self.clocks.lock().remove(key).unwrap_or_default());
+        let (stored, clocks) = (&placement.record, self.clocks.lock().get(key).cloned().unwrap_or_default());
         let deadlines: Vec<_> =
             governing.terms().filter_map(|terms| Some((&*terms.name, terms.deadline.as_ref()?))).collect();
         if deadlines.is_empty() && *stored == TrackRecord::default() {
+            self.clocks.lock().remove(key);
             return Ok((TrackRecord::default(), None));
         }
         let is_staged = placement.spec.strategy.type_ == StrategyType::External;
@@ -77,10 +79,13 @@ impl Rollout {
         let good = stored.good.as_ref().and_then(|good| self.load(key, &good.revision, &good.overrides));
         let (mut witnesses, mut running, mut ticking, now) =
             (Vec::new(), Vec::new(), Clocks::new(), Instant::now());
+        let (time, mut settling, mut away) = (Timestamp::now(), None::<Duration>, Vec::new());
+        let gates = governing.gates(time);
         for cached in bindings.iter().filter(|cached| !cached.meta.deleting) {
             let binding = cached.record()?;
             let cluster = self.clusters.get(&Key::named(&binding.cluster));
             if !binding.is_chosen() || Standing::of(cluster.as_deref()) != Standing::Online {
+                away.extend(Some(binding).filter(|binding| binding.is_chosen()));
                 continue;
             }
             running.extend(Some(binding).filter(|binding| binding.is_delivered()));
@@ -96,20 +101,26 @@ impl Rollout {
                 });
             let has =
                 |loaded: &Option<Loaded>| loaded.as_ref().is_some_and(|loaded| self.has(binding, loaded));
-            let is_ready = binding.progress.is_done();
+            let health = Health::of(binding, &placement.spec, time);
+            if let Health::Unproven(Some(left)) = health {
+                settling = Some(settling.map_or(left, |soonest| soonest.min(left)));
+            }
+            let (is_ready, is_closed) =
+                (health == Health::Ready, gates.in_cache(&self.clusters, &binding.cluster).is_some());
             witnesses.push(Witness {
                 name: &binding.cluster,
                 has_trial: has(&trial),
                 has_good: has(&good),
                 is_ready,
+                is_closed,
                 unready_for,
             });
         }
         let is_reported = |binding: &&Binding| binding.progress != Progress::Unreported;
         let is_news =
             !running.iter().all(|binding| good.as_ref().is_some_and(|good| self.has(binding, good)));
-        let common = (is_news && running.iter().all(is_reported) && !placement.is_held)
-            .then(|| self.common(key, &running))
+        let common = (is_news && running.iter().all(is_reported) && settling.is_none() && !placement.is_held)
+            .then(|| self.common(key, &running, &away))
             .flatten();
         let facts = Facts {
             deadlines: &deadlines,
@@ -121,19 +132,21 @@ impl Rollout {
             retry: &placement.retry,
         };
         let (record, recheck_after) = judge::judge(stored, &facts);
-        if record.standing.is_none() && !ticking.is_empty() {
-            self.clocks.lock().insert(key.clone(), ticking);
-        }
+        self.clocks.lock().insert(key.clone(), ticking);
         if record != *stored {
             let text = (record != TrackRecord::default()).then(|| json!(record).to_string());
             self.placements
                 .merge(&cached.meta, json!({"metadata": {"annotations": {TRACK_RECORD_ANNOTATION: text}}}))
                 .await?;
         }
+        // Only now, or a write that fails would start the deadlines again.
+        if record.standing.is_some() {
+            self.clocks.lock().remove(key);
+        }
         if let Some(failure) = record.standing().filter(|_| record.standing != stored.standing) {
             tracing::warn!(placement = %key, action = ?failure.action, failure.cause, "a release has failed");
         }
-        Ok((record, recheck_after))
+        Ok((record, recheck_after.into_iter().chain(settling).min()))
     }
 
     pub(crate) fn has(&self, binding: &Binding, loaded: &Loaded) -> bool {
@@ -156,11 +169,14 @@ impl Rollout {
         loaded.max_by_key(|(rank, _)| *rank).map(|(_, loaded)| loaded)
     }
 
-    /// The edition that all of these have.
-    fn common(&self, placement: &Key, running: &[&Binding]) -> Option<Edition> {
-        let (keys, mut all): (BTreeSet<_>, _) =
-            (running.iter().flat_map(|binding| binding.overrides.keys()).collect(), OverrideSet::default());
-        for Key { namespace, name } in keys {
+    /// The edition that all of `running` have. It includes the overrides that only clusters which are `away` use.
+    fn common(&self, placement: &Key, running: &[&Binding], away: &[&Binding]) -> Option<Edition> {
+        let (mut keys, mut all) = (BTreeMap::new(), OverrideSet::default());
+        for snapshot in running.iter().chain(away).flat_map(|binding| binding.overrides.keys()) {
+            let of_override = self.book.snapshots.get(&snapshot).and_then(|cached| cached.parent.clone());
+            keys.entry(of_override?).or_insert(snapshot);
+        }
+        for Key { namespace, name } in keys.into_values() {
             match namespace {
                 None => all.cluster_scoped.push(name.to_string()),
                 Some(namespace) => all

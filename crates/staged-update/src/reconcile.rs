@@ -113,8 +113,13 @@ impl Runner {
         else {
             return Ok(fail(status, "a snapshot that the run rolls out is deleted"));
         };
-        if let Some(failure) = placement.record.failure(&overrides.edition(&head)?.id) {
+        let edition = overrides.edition(&head)?;
+        if let Some(failure) = placement.record.failure(&edition.id) {
             return Ok(give_way(status, failure, placement));
+        }
+        // Until hub-rollout has seen this run and ended the rollback, it would take back what the run releases.
+        if state == RunState::Run && placement.record.returning_to().is_some() {
+            return Ok(Next::Idle);
         }
         let (governing, now) = (Governing::of(&self.terms, &placement.labels)?, Timestamp::now());
         let gates = governing.gates(now);
@@ -127,7 +132,13 @@ impl Runner {
             let closure = gates.in_cache(&self.clusters, &binding.cluster).map(|closure| closure.cause);
             pairs.insert(
                 &*binding.cluster,
-                Pair { binding, deleting: cached.meta.deleting, standing, closure },
+                Pair {
+                    binding,
+                    deleting: cached.meta.deleting,
+                    standing,
+                    closure,
+                    is_excused: placement.record.excused.has(&edition, &binding.cluster),
+                },
             );
             metas.insert(&*binding.cluster, &cached.meta);
         }

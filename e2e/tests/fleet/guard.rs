@@ -255,8 +255,12 @@ async fn a_hub_that_refuses_lists_removes_nothing(world: &mut World) -> Result<(
         .cloned()
         .unwrap_or_default();
     rules.retain(|rule| rule["apiGroups"][0] != "*");
-    let groups =
-        ["placement.kubernetes-fleet.io", "cluster.open-cluster-management.io", "apiextensions.k8s.io"];
+    let groups = [
+        "placement.kubernetes-fleet.io",
+        "cluster.open-cluster-management.io",
+        "apiextensions.k8s.io",
+        "fleethub.dev",
+    ];
     rules.push(json!({"apiGroups": groups, "resources": ["*"], "verbs": ["get", "list", "watch"]}));
     rules.push(json!({"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get", "list", "watch"]}));
     rules.push(json!({"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get"]}));

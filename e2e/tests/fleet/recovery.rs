@@ -151,10 +151,14 @@ async fn a_restored_hub_deletes_and_changes_nothing_until_the_operator_accepts()
     world.spread("removed", ["", "1", ""]).await?;
     assert_eq!(world.settings("same").await?, ["1"; 3]);
 
+    // A cluster can leave while it holds changes, and keeps what it has.
+    world.hub.delete(CLUSTER, "c").await?;
+    world.hub.wait_until_gone(CLUSTER, "c").await?;
+
     world.hubctl(&["recover", "accept", "--all", "--yes"]).await?;
-    world.spread("changed", ["1"; 3]).await?;
-    world.spread("same", [""; 3]).await?;
-    world.rolled_out("removed", 3).await?;
+    world.spread("changed", ["1", "1", "2"]).await?;
+    world.spread("same", ["", "", "1"]).await?;
+    world.spread("removed", ["1", "1", ""]).await?;
     until("the recovery is over", async || {
         Ok(world.hubctl(&["recover"]).await?.contains("No cluster holds changes"))
     })
@@ -162,9 +166,14 @@ async fn a_restored_hub_deletes_and_changes_nothing_until_the_operator_accepts()
     // What the hub never knew of stays, except where eviction was asked for.
     world.spread("added", ["", "1", ""]).await?;
     let after = versions(&world).await?;
-    for kept in
-        ["0 changed/extra", "1 changed/extra", "2 changed/extra", "1 added/settings", "1 climbed/settings"]
-    {
+    for kept in [
+        "0 changed/extra",
+        "1 changed/extra",
+        "2 changed/settings",
+        "2 same/settings",
+        "1 added/settings",
+        "1 climbed/settings",
+    ] {
         assert_eq!(after.get(kept), Some(&before[kept]), "{kept}");
     }
     Ok(())

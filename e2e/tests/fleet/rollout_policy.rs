@@ -165,12 +165,12 @@ fn a_rollback_restores_the_overrides_too_waits_for_no_window_and_remembers_the_c
 fn a_release_that_spends_its_budget_pauses_until_it_is_retried() -> Result<()> {
     trio(async |world| {
         let name = "halted";
-        world.place_app(name, json!({"strategy": {"rollingUpdate": {"maxUnavailable": 2}}}), 3).await?;
+        world.place_app(name, json!({"strategy": {"rollingUpdate": {"maxUnavailable": 1}}}), 3).await?;
         assert_mentions(
             refusal(world.hubctl(&["rollout", "retry", name]).await),
             "no release of halted has failed",
         );
-        govern(world, name, json!({"progressDeadline": "1s", "failureBudget": 1})).await?;
+        govern(world, name, json!({"progressDeadline": "10s", "failureBudget": 1})).await?;
         world.set_image(name, "app:broken").await?;
         let verdict = world.hub.wait_for_condition(PLACEMENT, name, ROLLOUT_PAUSED, "True").await?;
         assert_mentions(&verdict["message"], "on 2 clusters (a, b)");
@@ -207,20 +207,26 @@ fn windows_hold_the_clusters_that_they_select_and_a_flawed_one_holds_all() -> Re
         world.spread(name, ["2", "2", "1"]).await?;
         world.explains(name, "c", "Waiting", "the RolloutPolicy windowed has a freeze on").await?;
 
+        world.hub.patch(POLICY, name, json!({"spec": {"windows": [always("Freeze", json!({}))]}})).await?;
+        world.hubctl(&["rollout", "undo", name, "--yes"]).await?;
+        world.spread(name, ["1"; 3]).await?;
+
         let mut flawed = always("Freeze", json!({"region": "none"}));
         flawed["timeZone"] = json!("Asia/Tokio");
         world.hub.patch(POLICY, name, json!({"spec": {"windows": [flawed]}})).await?;
         let flaw = world.hub.wait_for_condition(POLICY, name, "Valid", "False").await?;
         assert_mentions(&flaw["message"], "in windows[0], there is no time zone");
+        world.hub.apply(&config_map(name, "settings", "3")).await?;
+        world.says(name, "is invalid").await?;
         world.explains(name, "c", "Waiting", "is invalid").await?;
-        assert_eq!(world.settings(name).await?, ["2", "2", "1"]);
+        assert_eq!(world.settings(name).await?, ["1"; 3]);
 
         // Nothing but time ends this one.
         let now = hub_core::Timestamp::now();
         let (schedule, seconds) = (now.strftime("%M %H * * *").to_string(), now.as_second() % 60 + 3);
         let soon = json!({"type": "Freeze", "schedule": schedule, "duration": format!("{seconds}s")});
         world.hub.patch(POLICY, name, json!({"spec": {"windows": [soon]}})).await?;
-        world.spread(name, ["2"; 3]).await?;
+        world.spread(name, ["3"; 3]).await?;
 
         world.example("rollout-policy").await?;
         world.hub.wait_for_condition(POLICY, "critical", "Valid", "True").await?;

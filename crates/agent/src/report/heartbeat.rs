@@ -1,11 +1,14 @@
 //! Renews the cluster's Lease on the hub.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use hub_core::api::cluster::ACCEPTED;
 use hub_core::membership::LEASE_NAME;
-use hub_core::{Backoff, Cache, Change, Client, Collection, Error, Key, Result, Timestamp, conditions};
+use hub_core::{
+    Backoff, Cache, Change, Client, Collection, Error, Key, Result, StartOver, Timestamp, conditions,
+};
 use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use serde_json::{Value, json};
@@ -16,23 +19,34 @@ use super::OwnCluster;
 pub struct Heartbeat {
     leases: Collection,
     key: Key,
-    /// Two renewals at once would make one of them conflict.
-    turn: Mutex<()>,
+    /// The Lease's last version. Also a turn, since two renewals at once would make one of them conflict.
+    version: Mutex<Option<u64>>,
+    was_set_back: AtomicBool,
 }
 
 impl Heartbeat {
     pub fn new(hub: &Client, cluster: &str) -> Self {
-        Self { leases: hub.of::<Lease>(), key: Key::within(cluster, LEASE_NAME), turn: Mutex::default() }
+        Self {
+            leases: hub.of::<Lease>(),
+            key: Key::within(cluster, LEASE_NAME),
+            version: Mutex::default(),
+            was_set_back: AtomicBool::default(),
+        }
     }
 
     /// Reads and replaces the Lease, which is all that an agent may do with it.
     pub async fn beat(&self) -> Result<()> {
-        let _turn = self.turn.lock().await;
+        let mut version = self.version.lock().await;
         let lease = self.leases.get(&self.key).await?;
         let mut lease: Value =
             lease.ok_or_else(|| Error::NotYet("the hub has not created the Lease".to_owned()))?.parse()?;
         lease["spec"]["renewTime"] = json!(MicroTime(Timestamp::now()));
-        self.leases.replace(&self.key, &lease).await.map(drop)
+        let read = lease["metadata"]["resourceVersion"].as_str().and_then(|read| read.parse::<u64>().ok());
+        if read.zip(*version).is_some_and(|(read, written)| read < written) {
+            self.was_set_back.store(true, Ordering::Relaxed);
+        }
+        *version = self.leases.replace(&self.key, &lease).await?.to_meta().resource_version.parse().ok();
+        Ok(())
     }
 
     /// Beats at the period that the hub sets, for as long as the cluster is accepted.
@@ -66,6 +80,10 @@ impl Heartbeat {
                         backoff.next_delay()
                     }
                 };
+                // A watch that has gone on from a version which the hub has yet to reach misses what comes until then.
+                if self.was_set_back.load(Ordering::Relaxed) {
+                    return Err(StartOver("the hub was restored").into());
+                }
                 let _ = tokio::time::timeout(pause, changed.notified()).await;
             }
         }

@@ -43,7 +43,7 @@ impl Record for OwnCluster {
         let (spec, annotation) =
             (spec.unwrap_or_default(), |key| object.annotation(key).unwrap_or_default().to_owned());
         let stamps = Stamps {
-            cluster_uid: object.metadata.uid.clone().unwrap_or_default(),
+            cluster_uid: object.metadata.uid.clone().filter(|_| !object.is_deleting()).unwrap_or_default(),
             epoch: annotation(EPOCH_ANNOTATION),
             accepted: annotation(ACCEPTANCE_ANNOTATION),
         };

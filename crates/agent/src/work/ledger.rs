@@ -38,6 +38,7 @@ pub struct StoredRecord {
     is_orphaned: bool,
     is_foreign: bool,
     pub is_evictable: bool,
+    /// None if another agent may have applied something since.
     pub mark: Option<Mark>,
     /// See [`placement_of`].
     pub placement: String,
@@ -61,13 +62,17 @@ impl Record for StoredRecord {
     fn read(object: &Object) -> Result<Self, Refusal> {
         let (spec, status): (Option<_>, _) = object.spec_and_status()?;
         let lineage = object.annotation(LINEAGE_ANNOTATION).map(str::to_owned);
+        let is_foreign = lineage.is_none() || !takeover::authors(object).0.is_empty();
         let spec: AppliedManifestWorkSpec = spec.unwrap_or_default();
         Ok(Self {
-            mark: object.annotation(MARK_ANNOTATION).and_then(|json| serde_json::from_str(json).ok()),
+            mark: object
+                .annotation(MARK_ANNOTATION)
+                .filter(|_| !is_foreign)
+                .and_then(|json| serde_json::from_str(json).ok()),
             placement: placement_of(object.metadata.labels.as_ref(), &spec.manifest_work_name),
             spec,
             status,
-            is_foreign: lineage.is_none() || !takeover::authors(object).0.is_empty(),
+            is_foreign,
             lineage,
             digests: object.annotation(DIGESTS_ANNOTATION).unwrap_or_default().to_owned(),
             binding: object.label(BINDING_LABEL).map(str::to_owned),
@@ -230,7 +235,7 @@ impl Ledger {
         let cached = self.find(&work.key);
         cached.as_ref().and_then(|cached| cached.record().ok()).is_none_or(|stored| {
             stored.lineage.as_ref().is_none_or(|lineage| follows(lineage, work))
-                && stored.mark.as_ref().is_none_or(|applied| applied.era == mark.era)
+                && mark.shares_era(stored.mark.as_ref())
         })
     }
 

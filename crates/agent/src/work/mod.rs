@@ -101,6 +101,12 @@ impl Record for StoredWork {
 }
 
 impl StoredWork {
+    fn orphans_everything(&self) -> bool {
+        self.spec().is_ok_and(|spec| {
+            spec.delete_option.is_some_and(|option| option.propagation_policy == PropagationPolicy::Orphan)
+        })
+    }
+
     fn spec(&self) -> Result<ManifestWorkSpec, Refusal> {
         let mut spec: ManifestWorkSpec = serde_json::from_str(&self.spec)
             .map_err(|error| Refusal::new("Unreadable", format!("the spec cannot be read: {error}")))?;

@@ -204,11 +204,16 @@ impl Applier {
             // Its record stays, so that no other work deletes a Namespace around its objects.
             Some(record) if stored.is_swept_away => self.ledger.spare_from_eviction(&record.meta).await?,
             Some(mut record) => {
-                let Some(mark) = self.admit(work, stored).await? else {
-                    self.outbox.send(work, Finding::Held);
-                    return Ok(());
-                };
-                self.empty_record(work, &mark, stored, &mut record).await?;
+                match self.admit(work, stored).await? {
+                    Some(mark) => self.empty_record(work, &mark, stored, &mut record).await?,
+                    None if stored.orphans_everything() || self.is_leaving().await? => {
+                        self.let_go(&work.key, Order::Keep, &mut record, |_| true).await?;
+                    }
+                    None => {
+                        self.outbox.send(work, Finding::Held);
+                        return Ok(());
+                    }
+                }
                 self.ledger.close(&record.meta).await?;
             }
             None => {}

@@ -51,13 +51,14 @@ pub struct Difference {
 }
 
 /// Changed: the two have other content. NotOnHub: only the member has it. NotOnMember: only the hub has it.
-/// Deleted: the hub is deleting it.
+/// Deleted: the hub is deleting it. Unknown: another agent has applied it, so it cannot be compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub enum DifferenceKind {
     Changed,
     NotOnHub,
     NotOnMember,
     Deleted,
+    Unknown,
 }
 
 /// A recovery's id, and then the placements that are accepted, with spaces between. `*` stands for all, and ends it.

@@ -21,7 +21,7 @@ use serde_json::Value;
 use crate::{Hub, poll};
 
 /// The hub's controllers and the agent write to a cluster too.
-const CONFLICT_TIMEOUT: Duration = Duration::from_secs(10);
+pub const CONFLICT_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Args)]
 pub struct Names {

@@ -60,6 +60,7 @@ pub fn waves(
                 deleting: false,
                 standing: standing(binding),
                 overrides: &no_overrides,
+                is_excused: false,
                 must_wait: spec.strategy.type_ == StrategyType::External,
             })
             .collect();

@@ -220,6 +220,7 @@ impl Hub {
                     deleting: false,
                     standing: Standing::Online,
                     must_wait: false,
+                    is_excused: false,
                 })
                 .collect();
             let goal = Goal {

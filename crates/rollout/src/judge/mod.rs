@@ -5,12 +5,14 @@ mod tests;
 
 use std::time::Duration;
 
-use hub_core::api::placement::{Edition, Failure, OnFailure, TrackRecord, resolve_share};
+use hub_core::api::placement::{Edition, Excused, Failure, OnFailure, TrackRecord, resolve_share};
 use hub_core::conditions::counted;
 use hub_core::records::Revision;
 use hub_core::rollout_policy::Deadline;
 
 const FAILURES_KEPT: usize = 20;
+/// Their names have to fit an annotation.
+const MOST_EXCUSED: usize = 1000;
 
 /// An online cluster that the placement has chosen.
 #[derive(Clone, Copy)]
@@ -21,6 +23,8 @@ pub struct Witness<'a> {
     /// Whether it has what the good edition means for it. Many an override leaves it both.
     pub has_good: bool,
     pub is_ready: bool,
+    /// Whether it has no window now.
+    pub is_closed: bool,
     /// For how long it has reported that it is not ready with what it has.
     pub unready_for: Option<Duration>,
 }
@@ -41,7 +45,7 @@ pub struct Facts<'a> {
 
 /// The record as it should be, and when a deadline runs out.
 pub fn judge(stored: &TrackRecord, facts: &Facts) -> (TrackRecord, Option<Duration>) {
-    let mut record = stored.clone();
+    let mut record = TrackRecord { excused: Excused::default(), ..stored.clone() };
     if !facts.retry.is_empty() && facts.retry != record.retried {
         record = TrackRecord { good: record.good, retried: facts.retry.to_owned(), ..TrackRecord::default() };
     }
@@ -50,6 +54,13 @@ pub fn judge(stored: &TrackRecord, facts: &Facts) -> (TrackRecord, Option<Durati
         // A run with such content fails by itself, before it moves a cluster.
         Some(known) if !facts.is_staged => record.standing = known,
         _ => {}
+    }
+    if let Some(trial) = facts.trial
+        && let Some(superseded) = record.promising.take().filter(|it| it.id != trial.id)
+    {
+        // The witnesses were compared with the earlier good edition. Storing this brings another pass.
+        record.good = Some(superseded);
+        return (record, Some(Duration::ZERO));
     }
     if record.standing.is_some() {
         return (record, None);
@@ -72,36 +83,50 @@ pub fn judge(stored: &TrackRecord, facts: &Facts) -> (TrackRecord, Option<Durati
         record.failures.drain(..record.failures.len().saturating_sub(FAILURES_KEPT));
         return (record, None);
     }
-    let left = |it: &&Witness| {
-        let unready_for = it.unready_for?;
-        facts
-            .deadlines
-            .iter()
-            .filter_map(|(_, deadline)| deadline.after.checked_sub(unready_for))
-            .filter(|left| !left.is_zero())
-            .min()
-    };
-    let is_decided = |it: &&Witness| it.is_ready || (it.unready_for.is_some() && left(it).is_none());
+    let is_late =
+        |it: &&Witness| facts.deadlines.iter().all(|(_, deadline)| it.unready_for >= Some(deadline.after));
     // One that no online cluster has tried has proved nothing.
-    if facts.witnesses.iter().all(|it| it.has_trial)
-        && tried.iter().all(is_decided)
-        && tried.iter().any(|it| it.is_ready)
-    {
-        record.good = Some(trial.clone());
-        return (record, None);
+    if tried.iter().all(|it| it.is_ready || is_late(it)) && tried.iter().any(|it| it.is_ready) {
+        // A run has yet to be told whom to skip. Once it has ended, the fleet's common edition counts.
+        if facts.witnesses.iter().all(|it| it.has_trial && (it.is_ready || !facts.is_staged)) {
+            record.good = Some(trial.clone());
+            return (record, None);
+        }
+        let is_out = facts.witnesses.iter().all(|it| it.has_trial || it.is_closed);
+        record.promising = is_out.then(|| trial.clone());
     }
     if tried.is_empty() {
         note_common(&mut record, facts);
     }
-    (record, tried.iter().filter_map(left).min())
+    let mut late: Vec<_> = tried.iter().copied().filter(is_late).map(|it| it.name.to_owned()).collect();
+    if !late.is_empty() {
+        late.sort_unstable();
+        record.excused =
+            Excused { id: trial.id.clone(), clusters: late.into_iter().take(MOST_EXCUSED).collect() };
+    }
+    let limits = || {
+        facts.deadlines.iter().flat_map(|(_, deadline)| [deadline.after, deadline.after.saturating_mul(2)])
+    };
+    let left = tried
+        .iter()
+        .filter_map(|it| it.unready_for)
+        .flat_map(|spent| limits().filter_map(move |limit| limit.checked_sub(spent)));
+    (record, left.filter(|left| !left.is_zero()).min())
 }
 
 fn failure(trial: &Edition, tried: &[&Witness], facts: &Facts) -> Option<Failure> {
     let missed = facts.deadlines.iter().filter_map(|(policy, deadline)| {
-        let late = tried.iter().filter(|it| it.unready_for.is_some_and(|time| time >= deadline.after));
-        let mut late: Vec<_> = late.map(|it| it.name).collect();
+        let mut late: Vec<_> =
+            tried.iter().filter(|it| it.unready_for >= Some(deadline.after)).map(|it| it.name).collect();
         late.sort_unstable();
-        (late.len() > allowed(deadline, tried.len())).then_some((deadline.action, policy, late))
+        // It works nowhere, and no further cluster has come to try it: the canaries, or a fleet smaller than the budget.
+        let is_hopeless = !tried.is_empty()
+            && tried.iter().all(|it| it.unready_for >= Some(deadline.after.saturating_mul(2)));
+        (is_hopeless || late.len() > allowed(deadline, facts.witnesses.len())).then_some((
+            deadline.action,
+            policy,
+            late,
+        ))
     });
     let (wanted, policy, late) = missed.max_by_key(|(action, ..)| *action)?;
     let index = Revision::parse(&trial.revision).map_or(0, |revision| revision.index);
@@ -113,7 +138,13 @@ fn failure(trial: &Edition, tried: &[&Witness], facts: &Facts) -> Option<Failure
     if action != wanted {
         cause += ", and there is no good release to return to";
     }
-    Some(Failure { id: trial.id.clone(), revision: trial.revision.clone(), action, cause })
+    Some(Failure {
+        id: trial.id.clone(),
+        revision: trial.revision.clone(),
+        overrides: trial.overrides.clone(),
+        action,
+        cause,
+    })
 }
 
 fn allowed(deadline: &Deadline, among: usize) -> usize {

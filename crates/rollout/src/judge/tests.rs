@@ -34,16 +34,18 @@ impl Case {
         }
     }
 
-    /// A word for each cluster: `old` has the good edition, `ok` is ready with the trial, `?` has not reported on it,
+    /// A word for each cluster: `old` has the good edition, `shut` also has no window, `ok` is ready with the trial, `?` has not reported on it,
     /// and a number is for how many seconds it is not ready. After `=`, the trial changes nothing for that cluster.
     fn judge(&mut self, trial: Option<Edition>, clusters: &str) -> String {
         let witness = |name| {
             let word = str::trim_start_matches(name, '=');
+            let is_old = ["old", "shut"].contains(&word);
             Witness {
                 name,
-                has_trial: word != "old",
-                has_good: self.record.good.is_some() && (word == "old" || word != name),
-                is_ready: ["old", "ok"].contains(&word),
+                has_trial: !is_old,
+                has_good: self.record.good.is_some() && (is_old || word != name),
+                is_ready: is_old || word == "ok",
+                is_closed: word == "shut",
                 unready_for: word.parse().ok().map(Duration::from_secs),
             }
         };
@@ -89,14 +91,17 @@ fn a_release_is_good_once_every_online_cluster_is_ready_with_it_and_is_not_judge
 }
 
 #[test]
-fn the_budget_is_a_count_or_a_share_of_those_that_have_the_release() {
+fn the_budget_is_a_count_or_a_share_of_the_online_clusters_and_excuses_no_release_that_works_nowhere() {
     for (budget, clusters, outcome) in [
         (json!(1), "90 ok old", "a"),
         (json!(1), "90 ok ok", "b"),
         (json!(1), "90", "a"),
         (json!(1), "90 90 ok", "a, Pause of b"),
         (json!("50%"), "90 ok old", "a"),
-        (json!("50%"), "90 old old old", "a, Pause of b"),
+        (json!("50%"), "90 90 old old", "a"),
+        (json!("50%"), "90 90 old", "a, Pause of b"),
+        (json!(1), "120 old", "a, Pause of b"),
+        (json!(1), "120 ok old", "a"),
         (json!(0), "=90 ok", "b"),
     ] {
         assert_eq!(Case::new(budget, OnFailure::Pause).of("b", clusters), outcome, "{clusters}");
@@ -161,4 +166,26 @@ fn of_two_policies_that_trip_the_one_that_rolls_back_decides() {
     let mut case = strict();
     case.deadlines.extend(Case::new(json!(0), OnFailure::Pause).deadlines);
     assert_eq!(case.of("b", "90"), "a, Rollback of b");
+}
+
+#[test]
+fn a_cluster_is_excused_while_it_is_late_within_the_budget() {
+    let mut case = Case::new(json!(1), OnFailure::Pause);
+    case.of("b", "70 10 old");
+    assert_eq!(case.record.excused, Excused { id: "b".into(), clusters: ["70".into()].into() });
+    case.of("b", "ok 10 old");
+    assert_eq!(case.record.excused, Excused::default());
+}
+
+#[test]
+fn a_release_that_only_windows_held_up_is_judged_to_its_end_and_is_good_once_it_is_superseded() {
+    let after = |clusters, next| {
+        let mut case = strict();
+        assert_eq!(case.of("b", "ok shut"), "a");
+        case.of("b", clusters);
+        case.of(next, "? ?")
+    };
+    assert_eq!(after("ok shut", "c"), "b");
+    assert_eq!(after("ok 5", "c"), "a");
+    assert_eq!(after("ok 60", "b"), "a, Rollback of b");
 }

@@ -36,6 +36,8 @@ pub struct Pair<'a> {
     pub overrides: &'a OverrideSet,
     /// For a window to open, or for a staged run.
     pub must_wait: bool,
+    /// Whether the failure budget covers its not being ready.
+    pub is_excused: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,12 +62,32 @@ pub struct Plan {
 
 /// What a cluster contributes to the budget.
 #[derive(Clone, Copy, PartialEq)]
-enum Health {
+pub(crate) enum Health {
     Ready,
     /// Known not to be serving, so replacing what it runs costs nothing.
     Unready,
     /// Perhaps serving. It neither counts as ready nor may be touched for free.
     Unproven(Option<Duration>),
+}
+
+impl Health {
+    pub(crate) fn of(binding: &Binding, spec: &PlacementSpec, now: Timestamp) -> Self {
+        match binding.progress {
+            Progress::Available | Progress::Compared => Self::Ready,
+            Progress::Pending | Progress::Failed => Self::Unready,
+            Progress::Unreported => Self::Unproven(None),
+            Progress::Untrackable(since) => {
+                let period =
+                    SignedDuration::from_secs(spec.strategy.rolling_update.unavailable_period_seconds);
+                let left = period.saturating_sub(now.duration_since(since));
+                if period.is_positive() && left.is_positive() {
+                    Self::Unproven(Some(left.unsigned_abs()))
+                } else {
+                    Self::Ready
+                }
+            }
+        }
+    }
 }
 
 impl Goal<'_> {
@@ -75,24 +97,6 @@ impl Goal<'_> {
             overrides: pair.overrides,
             apply_strategy: &self.apply_strategy,
             report_back_to: self.spec.strategy.report_back_to(),
-        }
-    }
-
-    fn health(&self, pair: &Pair, now: Timestamp) -> Health {
-        match pair.binding.progress {
-            Progress::Available | Progress::Compared => Health::Ready,
-            Progress::Pending | Progress::Failed => Health::Unready,
-            Progress::Unreported => Health::Unproven(None),
-            Progress::Untrackable(since) => {
-                let period =
-                    SignedDuration::from_secs(self.spec.strategy.rolling_update.unavailable_period_seconds);
-                let left = period.saturating_sub(now.duration_since(since));
-                if period.is_positive() && left.is_positive() {
-                    Health::Unproven(Some(left.unsigned_abs()))
-                } else {
-                    Health::Ready
-                }
-            }
         }
     }
 
@@ -125,12 +129,17 @@ impl Budget {
 
         let chosen = count(&is_chosen);
         let target = chosen.max(policy.wanted().unwrap_or(0).try_into().unwrap_or(i64::MAX));
-        let ready =
-            count(&|pair| !pair.deleting && is_online(pair) && goal.health(pair, now) == Health::Ready);
+        let ready = count(&|pair| {
+            !pair.deleting && is_online(pair) && Health::of(pair.binding, goal.spec, now) == Health::Ready
+        });
         let spare = ready - (target - resolve_share(&limits.max_unavailable, target, true));
 
         // An offline cluster spends no budget. One that has nothing yet cannot replace a running one, though.
-        let is_away = |pair: &Pair| !is_online(pair) || (pair.must_wait && !pair.binding.is_delivered());
+        let is_away = |pair: &Pair| {
+            !is_online(pair)
+                || (pair.is_excused && !pair.binding.progress.is_done())
+                || (pair.must_wait && !pair.binding.is_delivered())
+        };
         let away = count(&|pair| is_chosen(pair) && is_away(pair));
         let away_and_running =
             count(&|pair| is_chosen(pair) && !is_online(pair) && pair.binding.is_delivered());
@@ -181,7 +190,7 @@ pub fn plan(goal: &Goal, pairs: &[Pair], now: Timestamp) -> Plan {
     let (mut steps, mut recheck_after, mut held_back) = (Vec::new(), None::<Duration>, false);
     let mut waits_for_window = false;
     for (position, pair) in order {
-        let (binding, health) = (pair.binding, goal.health(pair, now));
+        let (binding, health) = (pair.binding, Health::of(pair.binding, goal.spec, now));
         let release = goal.release(pair);
         let is_stale = goal.revision.is_some() && !release.has_content(binding);
         let step = match (binding.state, pair.standing) {

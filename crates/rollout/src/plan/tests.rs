@@ -18,6 +18,7 @@ struct Fleet {
     deleting: &'static str,
     /// The clusters that have no window.
     closed: &'static str,
+    excused: &'static str,
     is_rollback: bool,
     bindings: Vec<(Binding, Standing)>,
     now: Timestamp,
@@ -37,6 +38,7 @@ impl Fleet {
             scheduled: Some(0),
             deleting: "",
             closed: "",
+            excused: "",
             is_rollback: false,
             bindings: Vec::new(),
             now: Timestamp::UNIX_EPOCH,
@@ -92,6 +94,7 @@ impl Fleet {
                 deleting: self.deleting.contains(&*binding.cluster),
                 standing: *standing,
                 overrides: &self.overrides,
+                is_excused: self.excused.contains(&*binding.cluster),
                 must_wait: self.closed.contains(&*binding.cluster)
                     || self.spec.strategy.type_ == StrategyType::External,
             })
@@ -386,4 +389,22 @@ fn only_a_rollback_takes_a_cluster_to_an_earlier_revision() {
     assert_eq!(fleet.step(), "");
     fleet.is_rollback = true;
     assert_eq!(fleet.step(), "+a");
+}
+
+#[test]
+fn a_cluster_within_the_failure_budget_holds_up_no_other() {
+    let mut fleet = one_at_a_time(3);
+    assert_eq!(fleet.step(), "+a");
+    fleet.report("a", Progress::Pending);
+    assert_eq!(fleet.step(), "");
+    fleet.excused = "a";
+    assert_eq!(fleet.step(), "+b");
+}
+
+#[test]
+fn offline_clusters_do_not_hold_up_the_removal_of_another() {
+    let mut fleet = one_at_a_time(3);
+    fleet.set("ab", Standing::Offline);
+    fleet.unschedule("c");
+    assert_eq!(fleet.step(), "-c");
 }

@@ -25,6 +25,8 @@ pub struct Pair<'a> {
     pub standing: Standing,
     /// Why no window lets it be changed now.
     pub closure: Option<String>,
+    /// Whether the failure budget covers its not being ready.
+    pub is_excused: bool,
 }
 
 pub struct Facts<'a> {

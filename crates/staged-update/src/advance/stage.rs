@@ -101,6 +101,7 @@ impl Pass<'_> {
     fn update(&mut self, clusters: &mut [StagedCluster], limit: i64) -> Standpoint {
         let facts = self.facts;
         let (mut busy, mut startable, mut awaited) = (0, Vec::new(), None);
+        let mut excused = Vec::new();
         for cluster in clusters.iter_mut().filter(|cluster| is_open(cluster)) {
             let Some(pair) = facts.staying(&cluster.cluster_name) else {
                 self.enter(cluster, ClusterPhase::Skipped);
@@ -127,6 +128,7 @@ impl Pass<'_> {
             match (pair.standing, is_released) {
                 (Standing::Offline, _) => drop(awaited.get_or_insert_with(|| offline(&cluster.cluster_name))),
                 (_, true) if pair.binding.progress.is_done() => self.enter(cluster, ClusterPhase::Done),
+                (_, true) if pair.is_excused => excused.push(cluster.cluster_name.clone()),
                 (_, true) => {
                     busy += 1;
                     self.enter(cluster, ClusterPhase::Updating);
@@ -145,6 +147,12 @@ impl Pass<'_> {
             } else {
                 held = true;
             }
+        }
+        // A stage in which no cluster is ready has proved nothing, and waits for the policy's verdict.
+        let has_proof = clusters.iter().any(|cluster| cluster.phase == ClusterPhase::Done);
+        for cluster in clusters.iter_mut().filter(|cluster| excused.contains(&cluster.cluster_name)) {
+            busy += i64::from(!has_proof);
+            self.enter(cluster, if has_proof { ClusterPhase::Skipped } else { ClusterPhase::Updating });
         }
         let is_online = |cluster: &&StagedCluster| {
             facts

@@ -19,6 +19,7 @@ struct Run {
     second: i64,
     /// The clusters that have no window.
     closed: &'static str,
+    excused: &'static str,
     recheck_after: Option<Duration>,
 }
 
@@ -66,6 +67,7 @@ impl Run {
             approved: Vec::new(),
             second: 0,
             closed: "",
+            excused: "",
             recheck_after: None,
         }
     }
@@ -83,6 +85,7 @@ impl Run {
                     binding,
                     deleting: false,
                     standing: *standing,
+                    is_excused: self.excused.contains(name.as_str()),
                     closure: self.closed.contains(name.as_str()).then(|| "it is night".to_owned()),
                 },
             )
@@ -293,4 +296,26 @@ fn a_cluster_without_a_window_takes_no_place_and_holds_up_the_next_stage() {
     run.closed = "";
     assert_eq!(run.step(), "+a");
     assert_eq!(run.after_ready("a"), "+c");
+}
+
+#[test]
+fn a_cluster_within_the_failure_budget_is_skipped_only_once_another_of_its_stage_is_ready() {
+    let stages = [(&["a", "b"][..], json!({})), (&["c"], json!({}))];
+    let mut run = Run::new(&stages, &[]);
+    assert_eq!(run.step(), "+a");
+    run.excused = "a";
+    assert_eq!(run.step(), "+b");
+    run.excused = "ab";
+    assert_eq!([run.step(), run.step()], ["", ""]);
+    assert_eq!(run.after_ready("b"), "+c");
+    assert_eq!(run.status.stages_status[0].clusters[0].phase, ClusterPhase::Skipped);
+}
+
+#[test]
+fn a_removal_waits_for_its_offline_cluster() {
+    let mut run = Run::new(&[(&["b"], json!({}))], &["a"]);
+    run.binding("a").1 = Standing::Offline;
+    assert_eq!([run.step(), run.after_ready("b")], ["+b", ""]);
+    run.binding("a").1 = Standing::Online;
+    assert_eq!(run.step(), "-a");
 }

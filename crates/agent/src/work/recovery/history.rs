@@ -5,6 +5,8 @@ use hub_core::{Timestamp, hash};
 use serde::{Deserialize, Serialize};
 
 const EPOCHS_KEPT: usize = 20;
+/// What the name of an era starts with, if a restore has begun it.
+const RESTORED: &str = "restored-";
 
 /// What the agent knows of one hub's past.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,6 +16,7 @@ pub struct History {
     pub salt: String,
     /// The time between two restores. Generations and versions compare only within one.
     pub era: String,
+    /// Empty once the cluster was seen to leave.
     pub cluster_uid: String,
     pub epoch: String,
     pub past_epochs: Vec<String>,
@@ -57,6 +60,11 @@ pub struct Sighting<'a> {
 }
 
 impl Mark {
+    /// Whether no restore lies between `applied` and this. What another agent has applied may be from before any.
+    pub fn shares_era(&self, applied: Option<&Self>) -> bool {
+        applied.map_or(!self.era.starts_with(RESTORED), |applied| applied.era == self.era)
+    }
+
     /// Whether the hub has gone back from `applied` to this. A version alone says little, since a restore can raise it.
     pub fn is_behind(&self, applied: &Self) -> bool {
         let has_changed = self.digest != applied.digest;
@@ -88,7 +96,8 @@ impl History {
         let cause = if is_stamped {
             Some("the hub has a new epoch".to_owned())
         } else if *cluster_uid != self.cluster_uid {
-            seen.has_records.then(|| "the hub had lost this cluster".to_owned())
+            (seen.has_records && !cluster_uid.is_empty() && !self.cluster_uid.is_empty())
+                .then(|| "the hub had lost this cluster".to_owned())
         } else if *epoch != self.epoch {
             Some("the hub has an earlier epoch again".to_owned())
         } else {
@@ -103,7 +112,8 @@ impl History {
         if let Some(cause) = cause {
             let id = if is_stamped { epoch } else { seen.fresh }.to_owned();
             next.recovery = Some(Recovery { id, cause, since: Some(seen.now.into()), ..Recovery::default() });
-            (next.era, next.is_stamped) = (seen.fresh.to_owned(), is_stamped || self.is_stamped);
+            (next.era, next.is_stamped) =
+                (format!("{RESTORED}{}", seen.fresh), is_stamped || self.is_stamped);
         }
         if next.acceptance().is_some_and(|acceptance| acceptance.is_whole()) { next.ended() } else { next }
     }
@@ -171,10 +181,19 @@ mod tests {
     }
 
     #[test]
-    fn joining_again_is_a_recovery_only_for_a_member_that_runs_works() {
+    fn joining_again_is_a_recovery_only_for_a_member_that_runs_works_and_never_left() {
         let calm = seeing(None, ["u", "e1", ""], None, false);
         assert_eq!(id(&seeing(Some(&calm), ["v", "", ""], None, false)), None);
         assert_eq!(id(&then(&calm, ["v", "", ""])), Some("own"));
+        assert_eq!(id(&then(&then(&calm, ["", "e1", ""]), ["v", "", ""])), None);
+    }
+
+    #[test]
+    fn what_another_agent_has_applied_counts_as_older_than_any_restore() {
+        let calm = seeing(None, ["u", "", ""], None, true);
+        let shares =
+            |history: &History| Mark { era: history.era.clone(), ..Mark::default() }.shares_era(None);
+        assert!(shares(&calm) && !shares(&then(&calm, ["u", "e1", "e1 *"])));
     }
 
     #[test]
@@ -213,7 +232,7 @@ mod tests {
 
     #[test]
     fn the_stored_form_is_pinned() {
-        let stored = json!({"salt": "salt", "era": "own", "clusterUid": "u", "epoch": "e2", "pastEpochs": ["e1"],
+        let stored = json!({"salt": "salt", "era": "restored-own", "clusterUid": "u", "epoch": "e2", "pastEpochs": ["e1"],
             "isStamped": true, "accepted": "e2 web",
             "recovery": {"id": "e2", "cause": "the hub has a new epoch", "since": "1970-01-01T00:00:00Z", "differingWorks": 0}});
         let history = then(&seeing(None, ["u", "e1", ""], None, false), ["u", "e2", "e2 web"]);

@@ -56,6 +56,10 @@ fn mark(history: &History, meta: &Meta, work: &StoredWork) -> Mark {
     }
 }
 
+fn no_epoch() -> Error {
+    Error::NotYet("the hub does not show this cluster, so its epoch is not known".to_owned())
+}
+
 fn random_name(length: usize) -> Result<String> {
     let bytes = ring::rand::generate::<[u8; 32]>(&ring::rand::SystemRandom::new());
     let bytes = bytes.map_err(|_| Error::NotYet("the system gives no random numbers".to_owned()))?;
@@ -73,7 +77,12 @@ impl Applier {
         {
             return Ok(Some(applied.clone()));
         }
-        let history = self.look_out().await?;
+        let history = match self.look_out().await? {
+            Some(history) => history,
+            // A cluster that is leaving cannot read its epoch, and still has works to let go of.
+            None if meta.deleting || work.orphans_everything() => self.history().await?.unwrap_or_default(),
+            None => return Err(no_epoch()),
+        };
         let fresh = mark(&history, meta, work);
         // The cache may still have what the hub had before it was restored.
         if applied.as_ref().is_some_and(|applied| applied.era != fresh.era || fresh.is_behind(applied)) {
@@ -88,7 +97,29 @@ impl Applier {
 
     /// Whether the objects of a work that has vanished have to stay.
     pub(super) async fn holds_orphan(&self, record: &StoredRecord) -> Result<bool> {
-        Ok(self.look_out().await?.holds(&record.placement))
+        Ok(self.look_out().await?.ok_or_else(no_epoch)?.holds(&record.placement))
+    }
+
+    /// Whether nobody can accept anything any more.
+    pub(super) async fn is_leaving(&self) -> Result<bool> {
+        Ok(self.live_stamps().await?.is_none_or(|stamps| stamps.cluster_uid.is_empty()))
+    }
+
+    /// None if the cluster is gone, or the agent may not read it.
+    async fn live_stamps(&self) -> Result<Option<Stamps>> {
+        match self.lookout.own.refresh(&Key::named(&self.cluster)).await {
+            Err(error) if error.status().is_some_and(|status| status.code == 403) => Ok(None),
+            live => live?.map(|live| Ok(live.record()?.stamps.clone())).transpose(),
+        }
+    }
+
+    /// So that joining again is not taken for a restore.
+    async fn note_departure(&self) -> Result<()> {
+        let _turn = self.lookout.turn.lock().await;
+        let Some(known) = self.history().await? else { return Ok(()) };
+        self.remember(Some(&known), History { cluster_uid: String::new(), ..History::clone(&known) })
+            .await
+            .map(drop)
     }
 
     fn applied(&self, work: &Key) -> Option<Mark> {
@@ -108,33 +139,25 @@ impl Applier {
         Ok(Some(self.lookout.known.lock().get_or_insert_with(|| Arc::new(stored)).clone()))
     }
 
-    /// Brings the history up to date with the hub as it is now.
-    async fn look_out(&self) -> Result<Arc<History>> {
+    /// Brings the history up to date with the hub as it is now. None if that does not show the cluster.
+    async fn look_out(&self) -> Result<Option<Arc<History>>> {
         let _turn = self.lookout.turn.lock().await;
         let known = self.history().await?;
-        let live = match self.lookout.own.refresh(&Key::named(&self.cluster)).await {
-            // A cluster that is leaving still has works to finish.
-            Err(error) if error.status().is_some_and(|status| status.code == 403) => None,
-            live => live?,
-        };
-        let stamps = match (live, known.as_deref()) {
-            (Some(live), _) => live.record()?.stamps.clone(),
-            (None, known) => {
-                let History { cluster_uid, epoch, accepted, .. } = known.cloned().unwrap_or_default();
-                Stamps { cluster_uid, epoch, accepted }
-            }
-        };
+        let Some(stamps) = self.live_stamps().await? else { return Ok(None) };
         let rewound = match &known {
             Some(history) => self.rewound(history).await?,
             None => None,
         };
-        let is_this_hubs = |record: &Arc<Cached<StoredRecord>>| {
-            record.record().is_ok_and(|record| self.ledger.work_of(record).is_some())
+        // A hub that is new to the agent may be its old one, restored at another address.
+        let counts = |record: &Arc<Cached<StoredRecord>>| {
+            record.record().is_ok_and(|record| {
+                self.ledger.work_of(record).is_some() || (known.is_none() && self.ledger.is_ours(record))
+            })
         };
         let seen = Sighting {
             stamps: &stamps,
             rewound: rewound.as_ref().map(|work| &*work.name),
-            has_records: self.ledger.records.all().iter().any(is_this_hubs),
+            has_records: self.ledger.records.all().iter().any(counts),
             fresh: &random_name(12)?,
             now: Timestamp::now(),
         };
@@ -142,7 +165,7 @@ impl Applier {
             Some(history) => history.after(&seen),
             None => History::first(&seen, random_name(32)?).after(&seen),
         };
-        self.remember(known.as_deref(), next).await
+        self.remember(known.as_deref(), next).await.map(Some)
     }
 
     async fn rewound(&self, history: &History) -> Result<Option<Key>> {

@@ -9,7 +9,7 @@ use hub_core::api::work::ResourceIdentifier;
 use hub_core::{Change, Key, Next, Reconciler, Result, Runtime};
 use serde_json::json;
 
-use super::History;
+use super::{History, Mark, no_epoch};
 use crate::memo::Memo;
 use crate::report::OwnCluster;
 use crate::work::ignore::Ignored;
@@ -56,6 +56,7 @@ impl Reconciler for Reporter {
         let Some(cached) = lookout.own.get(key) else {
             if self.was_deleted.load(Ordering::Relaxed) {
                 self.membership.write(&false).await?;
+                applier.note_departure().await?;
             }
             return Ok(Next::Idle);
         };
@@ -64,7 +65,10 @@ impl Reconciler for Reporter {
         if self.membership.read().await? != Some(is_member) {
             self.membership.write(&is_member).await?;
         }
-        if !own.is_accepted {
+        if cached.meta.deleting {
+            applier.note_departure().await?;
+        }
+        if !is_member {
             return Ok(Next::Idle);
         }
         let is_known = |history: &Arc<History>| {
@@ -73,16 +77,19 @@ impl Reconciler for Reporter {
         };
         let history = match applier.history().await?.filter(is_known) {
             Some(history) => history,
-            None => applier.look_out().await?,
+            None => applier.look_out().await?.ok_or_else(no_epoch)?,
         };
-        let mut report = history
-            .recovery
-            .clone()
-            .map(|recovery| applier.with_differences(recovery, &history))
-            .transpose()?;
+        let survey = || {
+            history.recovery.clone().map(|recovery| applier.with_differences(recovery, &history)).transpose()
+        };
+        let is_settled =
+            |report: &Option<Recovery>| report.as_ref().is_some_and(|report| report.differing_works == 0);
+        let mut report = survey()?;
+        // Again afterwards, since the cache may have caught up with the restored hub only meanwhile.
         if !history.is_stamped
-            && report.as_ref().is_some_and(|report| report.differing_works == 0)
+            && is_settled(&report)
             && applier.has_all_works().await?
+            && is_settled(&survey()?)
         {
             let _turn = lookout.turn.lock().await;
             if applier.history().await?.as_ref() == Some(&history) {
@@ -140,20 +147,25 @@ impl Applier {
                 {
                     continue;
                 }
+                (Some(work), Some(_)) if applied.is_none() => (DifferenceKind::Unknown, &work.placement),
                 (Some(work), Some(_)) => (DifferenceKind::Changed, &work.placement),
                 (Some(work), None) => (DifferenceKind::NotOnMember, &work.placement),
                 (None, Some(record)) => (DifferenceKind::NotOnHub, &record.placement),
                 (None, None) => continue,
             };
             if history.holds(placement) {
-                let (affected, only_on_member) = match (kind, record) {
-                    (DifferenceKind::Deleted, Some(record))
-                        if applied.is_none_or(|it| it.era == history.era) =>
-                    {
-                        (listed(record.objects()), Vec::new())
+                let (changed, lacking) =
+                    self.compare(work.filter(|_| kind != DifferenceKind::Deleted), record);
+                let deletes = match work {
+                    Some(work) => {
+                        Mark { era: history.era.clone(), ..Mark::default() }.shares_era(applied)
+                            && !work.orphans_everything()
                     }
-                    (DifferenceKind::Deleted, _) => self.compare(None, record),
-                    _ => self.compare(work, record),
+                    None => self.evict_after.is_some() && record.is_some_and(|record| record.is_evictable),
+                };
+                let (affected, only_on_member) = match deletes {
+                    true => (listed(lacking.iter().chain(&changed)), Vec::new()),
+                    false => (listed(changed.iter()), listed(lacking.iter())),
                 };
                 differences.push(Difference {
                     work: name.to_owned(),
@@ -174,7 +186,7 @@ impl Applier {
         &self,
         work: Option<&StoredWork>,
         record: Option<&StoredRecord>,
-    ) -> (Vec<String>, Vec<String>) {
+    ) -> (Vec<ResourceIdentifier>, Vec<ResourceIdentifier>) {
         let spec = work.and_then(|work| work.spec().ok());
         let manifests =
             spec.map(|spec| manifest::read_all(&spec, &self.discovery.catalog())).unwrap_or_default();
@@ -195,7 +207,7 @@ impl Applier {
             .into_iter()
             .flat_map(StoredRecord::objects)
             .filter(|id| !manifests.iter().any(|manifest| manifest.may_be(id)));
-        (listed(changed.iter()), listed(lacking))
+        (changed, lacking.cloned().collect())
     }
 }
 

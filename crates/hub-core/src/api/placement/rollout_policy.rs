@@ -43,8 +43,8 @@ pub struct RolloutPolicySpec {
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(transform = positive_time)]
     pub progress_deadline: Option<String>,
-    /// How many clusters may miss the deadline, 0 unless set. A percentage is of the online clusters that have the
-    /// release so far, rounded down.
+    /// How many clusters may miss the deadline, 0 unless set. A percentage is of the placement's online clusters,
+    /// rounded down. Those within it hold up no other.
     #[serde(default, skip_serializing_if = "is_default")]
     #[schemars(extend("maxLength" = 10, "x-kubernetes-validations" = [{
         "rule": "type(self) == int ? self >= 0 && self <= 1000000 : self.matches('^(100|[1-9]?[0-9])%$')",

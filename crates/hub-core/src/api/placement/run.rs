@@ -162,7 +162,7 @@ pub struct StagedCluster {
     pub conditions: Vec<Condition>,
 }
 
-/// Skipped is for a cluster that the placement has left meanwhile.
+/// Skipped is for a cluster that the placement has left meanwhile, or that has failed within a RolloutPolicy's budget.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub enum ClusterPhase {
     #[default]

@@ -1,5 +1,7 @@
 //! What hub-rollout has learnt about a placement's releases. It is a stored format.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{OnFailure, OverrideSet};
@@ -39,9 +41,15 @@ impl Edition {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TrackRecord {
-    /// The last edition that was available. Its snapshots are kept.
+    /// The last edition that was available.
     #[serde(skip_serializing_if = "is_default")]
     pub good: Option<Edition>,
+    /// One that is available on all but the clusters that wait for a window. It is good once another takes its place.
+    #[serde(skip_serializing_if = "is_default")]
+    pub promising: Option<Edition>,
+    /// The clusters that have missed the deadline within the budget. They hold up no other.
+    #[serde(skip_serializing_if = "is_default")]
+    pub excused: Excused,
     /// Oldest first.
     #[serde(skip_serializing_if = "is_default")]
     pub failures: Vec<Failure>,
@@ -55,10 +63,26 @@ pub struct TrackRecord {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+pub struct Excused {
+    /// With which edition.
+    pub id: String,
+    pub clusters: BTreeSet<String>,
+}
+
+impl Excused {
+    pub fn has(&self, edition: &Edition, cluster: &str) -> bool {
+        self.id == edition.id && self.clusters.contains(cluster)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Failure {
     /// See [`Edition::id`].
     pub id: String,
     pub revision: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub overrides: OverrideSet,
     pub action: OnFailure,
     pub cause: String,
 }
@@ -78,6 +102,11 @@ impl TrackRecord {
                     ),
                 )
             })
+    }
+
+    /// The editions that may be returned to. Their snapshots are kept.
+    pub fn kept(&self) -> impl Iterator<Item = &Edition> {
+        self.good.iter().chain(&self.promising)
     }
 
     pub fn failure(&self, id: &str) -> Option<&Failure> {
