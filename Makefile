@@ -32,6 +32,8 @@ lint: tools
 	shellcheck .ci/* scripts/*
 	actionlint .github/workflows/*
 	luacheck --quiet gitops
+	biome lint --error-on-warnings --skip=style/noDescendingSpecificity crates/dashboard/assets/*.js crates/dashboard/assets/*.css
+	tsc --allowJs --checkJs --noEmit --strict --target es2022 --lib es2022,dom,dom.iterable crates/dashboard/assets/live.js
 	helm lint --strict --quiet --with-subcharts charts/fleethub
 	helm lint --strict --quiet charts/agent --set clusterName=member
 	promtool test rules e2e/alerts.yaml
@@ -40,7 +42,7 @@ lint: tools
 bench: tools
 	cargo run --locked --release --bin testbed -- bench $(ARGS)
 
-# The CRDs, the charts' values and schemas, the dashboard, and docs/reference.
+# The CRDs, the charts' values and schemas, Grafana's dashboard, and docs/reference.
 generate:
 	cargo run --locked --bin generate
 

@@ -88,6 +88,14 @@ controllers:
     requests: {cpu: 5m, memory: 24Mi}
     settings:
       profileNamespace: {type: string, pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$", default: fleet-system, description: Where to keep the ClusterProfiles.}
+  dashboard:
+    enabled: false
+    requests: {cpu: 10m, memory: 64Mi}
+    settings:
+      hosts: {type: array, items: {type: string, pattern: "^[-A-Za-z0-9.]+$"}, default: [], description: "The names by which browsers reach it, without a port. It refuses any other."}
+      readOnly: {type: boolean, default: false, description: "Offer no actions, and refuse them."}
+      port: {type: integer, minimum: 1024, maximum: 65535, default: 8090, description: "The pod's port for the pages. The Service hub-dashboard-web has them on 80."}
+      allowFrom: {type: array, items: {type: object, propertyNames: {enum: [podSelector, namespaceSelector, ipBlock]}}, default: [], description: "With networkPolicy, the peers that may reach the pages."}
   legacy-placement:
     enabled: false
     requests: {cpu: 5m, memory: 32Mi}

@@ -6,7 +6,12 @@ fn main() {
         declare(condition, std::env::var_os(variable).is_some_and(|path| !path.is_empty()));
     }
     println!("cargo::rerun-if-changed=../.tools/pins");
-    for (condition, program) in [("minio", "minio"), ("azurite", "azurite-blob"), ("bubblewrap", "bwrap")] {
+    for (condition, program) in [
+        ("minio", "minio"),
+        ("azurite", "azurite-blob"),
+        ("bubblewrap", "bwrap"),
+        ("chromium", "chromedriver"),
+    ] {
         declare(condition, std::path::Path::new("../.tools/bin").join(program).exists());
     }
 }

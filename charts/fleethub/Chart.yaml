@@ -29,6 +29,9 @@ dependencies:
 - condition: csr.enabled
   name: csr
   version: "0.1.0"
+- condition: dashboard.enabled
+  name: dashboard
+  version: "0.1.0"
 - condition: etcd.enabled
   name: etcd
   version: "0.1.0"

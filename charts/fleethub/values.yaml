@@ -217,6 +217,29 @@ csr:
     # As in a container.
     requests: {"cpu":"5m","memory":"24Mi"}
 
+# Shows the fleet in a browser.
+dashboard:
+  # Install it.
+  enabled: false
+  # With networkPolicy, the peers that may reach the pages.
+  allowFrom: []
+  # The names by which browsers reach it, without a port. It refuses any other.
+  hosts: []
+  image:
+    # Takes the place of the tag.
+    digest: ""
+    # Without it, fleethub/hub-NAME.
+    repository: ""
+  # The pod's port for the pages. The Service hub-dashboard-web has them on 80.
+  port: 8090
+  # Offer no actions, and refuse them.
+  readOnly: false
+  resources:
+    # As in a container.
+    limits: {}
+    # As in a container.
+    requests: {"cpu":"10m","memory":"64Mi"}
+
 # Runs etcd clusters, and reports on them.
 etcd:
   # Install it.

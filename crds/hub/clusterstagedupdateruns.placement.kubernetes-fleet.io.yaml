@@ -350,7 +350,9 @@ spec:
                             other.
                           type: object
                         phase:
-                          description: Skipped is for a cluster that the placement has left meanwhile.
+                          description: >-
+                            Skipped is for a cluster that the placement has left meanwhile, or that has
+                            failed within a RolloutPolicy's budget.
                           enum:
                           - Waiting
                           - Updating
@@ -782,7 +784,9 @@ spec:
                               other.
                             type: object
                           phase:
-                            description: Skipped is for a cluster that the placement has left meanwhile.
+                            description: >-
+                              Skipped is for a cluster that the placement has left meanwhile, or that has
+                              failed within a RolloutPolicy's budget.
                             enum:
                             - Waiting
                             - Updating
@@ -1205,7 +1209,9 @@ spec:
                             other.
                           type: object
                         phase:
-                          description: Skipped is for a cluster that the placement has left meanwhile.
+                          description: >-
+                            Skipped is for a cluster that the placement has left meanwhile, or that has
+                            failed within a RolloutPolicy's budget.
                           enum:
                           - Waiting
                           - Updating
@@ -1637,7 +1643,9 @@ spec:
                               other.
                             type: object
                           phase:
-                            description: Skipped is for a cluster that the placement has left meanwhile.
+                            description: >-
+                              Skipped is for a cluster that the placement has left meanwhile, or that has
+                              failed within a RolloutPolicy's budget.
                             enum:
                             - Waiting
                             - Updating
@@ -2060,7 +2068,9 @@ spec:
                             other.
                           type: object
                         phase:
-                          description: Skipped is for a cluster that the placement has left meanwhile.
+                          description: >-
+                            Skipped is for a cluster that the placement has left meanwhile, or that has
+                            failed within a RolloutPolicy's budget.
                           enum:
                           - Waiting
                           - Updating
@@ -2492,7 +2502,9 @@ spec:
                               other.
                             type: object
                           phase:
-                            description: Skipped is for a cluster that the placement has left meanwhile.
+                            description: >-
+                              Skipped is for a cluster that the placement has left meanwhile, or that has
+                              failed within a RolloutPolicy's budget.
                             enum:
                             - Waiting
                             - Updating

@@ -321,12 +321,13 @@ spec:
                         kind:
                           description: |-
                             Changed: the two have other content. NotOnHub: only the member has it. NotOnMember: only the hub has it.
-                            Deleted: the hub is deleting it.
+                            Deleted: the hub is deleting it. Unknown: another agent has applied it, so it cannot be compared.
                           enum:
                           - Changed
                           - NotOnHub
                           - NotOnMember
                           - Deleted
+                          - Unknown
                           type: string
                         onlyOnMember:
                           description: >-

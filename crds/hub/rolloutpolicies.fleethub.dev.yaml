@@ -44,8 +44,8 @@ spec:
             properties:
               failureBudget:
                 description: |-
-                  How many clusters may miss the deadline, 0 unless set. A percentage is of the online clusters that have the
-                  release so far, rounded down.
+                  How many clusters may miss the deadline, 0 unless set. A percentage is of the placement's online clusters,
+                  rounded down. Those within it hold up no other.
                 maxLength: 10
                 nullable: true
                 x-kubernetes-int-or-string: true

@@ -4,6 +4,7 @@ All that runs one controller. Takes a dict:
   args       flags that follow from the chart's own values
   pod        fields to add to the pod's spec
   container  fields to add to the container
+  ingress    rules to add to the NetworkPolicy
 */ -}}
 {{- define "fleethub.controller" -}}
 {{- $shared := .root.Values.common.global -}}

@@ -9,10 +9,15 @@ spec:
   podSelector:
     matchLabels: {{- toYaml .selector | nindent 6 }}
   policyTypes: [Ingress, Egress]
-  {{- with $policy.metricsFrom }}
+  {{- if or $policy.metricsFrom .ingress }}
   ingress:
+    {{- with $policy.metricsFrom }}
     - from: {{ toJson . }}
       ports: [{port: metrics, protocol: TCP}]
+    {{- end }}
+    {{- range .ingress }}
+    - {{ toJson . }}
+    {{- end }}
   {{- end }}
   egress:
     # OpenShift's DNS pods listen on 5353.

@@ -74,6 +74,13 @@ pub fn advance(seen: &Report, revision: i64, time: Option<Timestamp>) -> Value {
     json!({"spec": {"holderIdentity": holder, "renewTime": seen.renewed.max(time).map(MicroTime)}})
 }
 
+/// The same for the Lease of fulls, which also lists the last few.
+pub fn advance_full(seen: &Report, revision: i64, taken: Timestamp) -> Value {
+    let mut patch = advance(seen, revision, Some(taken));
+    patch["metadata"]["annotations"] = seen.noting_full(taken, revision);
+    patch
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -85,5 +92,16 @@ mod tests {
         let spec = |holder, time| json!({"spec": {"holderIdentity": holder, "renewTime": time}});
         assert_eq!(advance(&seen, 8, time(0)), spec("9", "1970-01-01T00:01:00.000000Z"));
         assert_eq!(advance(&seen, 10, time(120)), spec("10", "1970-01-01T00:02:00.000000Z"));
+    }
+
+    #[test]
+    fn the_lease_of_fulls_lists_the_last_fourteen_once_each() {
+        let mut seen = Report::default();
+        for revision in (1..=20).chain([20, 3]) {
+            let patch = advance_full(&seen, revision, Timestamp::from_second(revision).unwrap());
+            seen.annotations = serde_json::from_value(patch["metadata"]["annotations"].clone()).unwrap();
+        }
+        assert!(seen.recent_fulls().into_iter().map(|(_, revision)| revision).eq(7..=20));
+        assert!(seen.annotations["fleethub.dev/recent-fulls"].starts_with(r#"[["1970-01-01T00:00:07Z",7],"#));
     }
 }

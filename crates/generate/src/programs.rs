@@ -23,6 +23,7 @@ pub fn all() -> Vec<Described> {
         describe::<NoFlags>(staged_update::PROGRAM, &staged_update::METRICS),
         describe::<NoFlags>(eviction::PROGRAM, &[]),
         describe::<cluster_profile::Flags>(cluster_profile::PROGRAM, &[]),
+        describe::<dashboard::Flags>(dashboard::PROGRAM, &[]),
         describe::<NoFlags>(legacy_placement::PROGRAM, &[]),
         describe::<etcd::Flags>(etcd::PROGRAM, &etcd::METRICS),
         describe::<compaction::Flags>(compaction::PROGRAM, &compaction::METRICS),

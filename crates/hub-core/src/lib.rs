@@ -38,7 +38,7 @@ pub use k8s_openapi::jiff::{SignedDuration, Timestamp};
 pub use object::{Key, Meta, Object};
 pub use runtime::{
     DEFAULT_NAMESPACE, Events, Next, NoFlags, Options, Program, Queue, Readiness, Reconciler, Runtime,
-    StartOver, launch, own_program, parse_duration, stop_on_signal,
+    StartOver, launch, own_program, parse_address, parse_duration, stop_on_signal,
 };
 
 pub use runtime::{

@@ -2,13 +2,9 @@
 
 use anyhow::{Context, bail, ensure};
 use clap::Args;
-use hub_core::api::placement::{
-    APPROVAL_ANNOTATION, APPROVED, ApprovalSpec, ApprovalStatus, ClusterApprovalRequest, DeletePropagation,
-    Ledger,
-};
-use hub_core::conditions::{self, Condition};
-use hub_core::{Scope, Timestamp};
-use serde_json::json;
+use hub_core::api::placement::{ClusterApprovalRequest, Ledger};
+use hub_core::{Record, Scope};
+use operations::approval::{self, Request};
 
 use crate::consent::Consent;
 use crate::{Hub, Named, output};
@@ -35,59 +31,45 @@ pub async fn run(hub: &Hub, Flags { name, placement, abandon, consent }: Flags) 
 }
 
 async fn removal(hub: &Hub, named: &Named, abandons: bool, consent: &Consent) -> anyhow::Result<()> {
-    let (placements, placement) = named.find(hub).await?;
-    let key = placement.key();
+    let placement = named.find(hub).await?.1;
+    let (key, seen) = (placement.key(), placement.to_meta());
     let hold = Ledger::of(&placement).hold.with_context(|| format!("no removal of {key} is held"))?;
-    let (patch, done) = if abandons {
+    if abandons {
         ensure!(placement.is_deleting(), "{key} is not being deleted; to keep its objects, undo the edit");
         consent.ask(hub, &format!("delete {key} and leave its objects running"))?;
-        (
-            json!({"spec": {"strategy": {"deleteStrategy": {"propagationPolicy": DeletePropagation::Abandon}}}}),
-            "its objects stay",
-        )
-    } else {
-        consent.ask(hub, &format!("let {key} go on, so that {}", hold.losses))?;
-        (json!({"metadata": {"annotations": {APPROVAL_ANNOTATION: hold.id}}}), "the removal is approved")
-    };
-    // The ID names what was shown, so a change in between is not approved.
-    placements.merge_any_version(&placement.to_meta(), patch).await?;
-    output::print(&format!("{key}: {done}"))
+        approval::abandon(&hub.client, &seen).await?;
+        return output::print(&format!("{key}: its objects stay"));
+    }
+    consent.ask(hub, &format!("let {key} go on, so that {}", hold.losses))?;
+    approval::approve_removal(&hub.client, &seen, &hold).await?;
+    output::print(&format!("{key}: the removal is approved"))
 }
 
 async fn stage(hub: &Hub, name: String) -> anyhow::Result<()> {
     let requests = hub.served::<ClusterApprovalRequest>().await?.with_twin();
-    let mut open = Vec::new();
-    for request in
-        requests.list(&Scope { namespace: hub.chosen_namespace.clone(), ..Scope::default() }).await?
-    {
-        let (spec, status): (ApprovalSpec, ApprovalStatus) = request.spec_and_status()?;
-        match conditions::current(&status.conditions, APPROVED, request.generation())
-            .is_some_and(Condition::is_true)
-        {
-            true if request.name() == name => return output::print(&format!("{name}: was approved already")),
-            true => {}
-            false => open.push((request, spec, status)),
-        }
+    let stored =
+        requests.list(&Scope { namespace: hub.chosen_namespace.clone(), ..Scope::default() }).await?;
+    let mut open = stored.iter().map(Request::read).collect::<Result<Vec<_>, _>>()?;
+    let is_named = |request: &&Request| *request.meta.key.name == name;
+    if open.iter().find(is_named).is_some_and(Request::is_approved) {
+        return output::print(&format!("{name}: was approved already"));
     }
-    let by_name = open.iter().find(|(request, ..)| request.name() == name);
-    let Some((request, spec, status)) =
-        by_name.or_else(|| open.iter().find(|(_, spec, _)| spec.parent_stage_rollout == name))
+    open.retain(|request| !request.is_approved());
+    let Some(request) = open
+        .iter()
+        .find(is_named)
+        .or_else(|| open.iter().find(|request| request.spec.parent_stage_rollout == name))
     else {
-        let names: Vec<_> = open.iter().map(|(request, ..)| request.name()).collect();
+        let names: Vec<_> = open.iter().map(|request| &*request.meta.key.name).collect();
         bail!(
             "nothing named {name} waits for an approval; open requests: {}",
             if names.is_empty() { "none".to_owned() } else { names.join(", ") }
         );
     };
-    let mut status = status.clone();
-    let approved =
-        Condition::new(APPROVED, true, "ApprovedWithHubctl", "").at_generation(request.generation());
-    conditions::set(&mut status.conditions, approved, Timestamp::now());
-    requests.replace_status(&request.to_meta(), &status).await?;
+    request.approve(&hub.client, "ApprovedWithHubctl").await?;
+    let Request { meta, spec, .. } = request;
     output::print(&format!(
         "{}: approved, for the stage {} of the run {}",
-        request.name(),
-        spec.target_stage,
-        spec.parent_stage_rollout
+        meta.key.name, spec.target_stage, spec.parent_stage_rollout
     ))
 }

@@ -6,6 +6,7 @@ mod approve;
 mod check;
 mod cluster;
 mod consent;
+mod dashboard;
 mod etcd;
 mod explain;
 mod files;
@@ -17,7 +18,7 @@ mod plan;
 mod recover;
 mod report;
 mod rollout;
-mod situation;
+
 mod status;
 mod token;
 
@@ -94,6 +95,8 @@ enum Command {
     Get(get::Flags),
     /// Show all that the hub knows of one cluster
     Describe(describe::Flags),
+    /// Show the fleet in a browser, on loopback and with your own rights
+    Dashboard(dashboard::Flags),
     /// Show how far a placement has come on each cluster
     Status(status::Flags),
     /// Say why a placement is not on a cluster, or not ready there, and what to do
@@ -171,6 +174,7 @@ impl Cli {
             Command::Cordon(names) => cordon::run(&hub, names, true).await,
             Command::Uncordon(names) => cordon::run(&hub, names, false).await,
             Command::Describe(flags) => describe::run(&hub, flags).await,
+            Command::Dashboard(flags) => dashboard::run(&hub, flags).await,
             Command::Get(flags) => get::run(&hub, flags).await,
             Command::Drain(flags) => drain::run(&hub, flags).await,
             Command::Rollout(command) => rollout::run(&hub, command).await,

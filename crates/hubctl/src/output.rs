@@ -4,7 +4,8 @@ use std::io::{ErrorKind, Write};
 
 use clap::ValueEnum;
 use comfy_table::{Table, presets};
-use hub_core::{Object, Timestamp};
+use hub_core::Object;
+pub use operations::text::{age, labels, printable, since};
 use serde_json::Value;
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -13,11 +14,6 @@ pub enum Format {
     Table,
     Json,
     Yaml,
-}
-
-/// Members choose some of the text that is shown. It must not be able to drive the terminal.
-pub fn printable(text: &str) -> String {
-    text.chars().map(|character| if character.is_control() { ' ' } else { character }).collect()
 }
 
 /// Writes to standard output. A reader that has had enough, such as `head`, is no error.
@@ -66,29 +62,6 @@ pub fn unreadable<const N: usize>(object: &Object) -> [String; N] {
     })
 }
 
-pub fn age(object: &Object) -> String {
-    object.metadata.creation_timestamp.as_ref().map_or_else(|| span(0), |created| since(created.0))
-}
-
-pub fn since(time: Timestamp) -> String {
-    span(Timestamp::now().duration_since(time).as_secs())
-}
-
-fn span(seconds: i64) -> String {
-    match seconds.max(0) {
-        seconds @ ..120 => format!("{seconds}s"),
-        seconds @ ..7200 => format!("{}m", seconds / 60),
-        seconds @ ..172_800 => format!("{}h", seconds / 3600),
-        seconds => format!("{}d", seconds / 86_400),
-    }
-}
-
-/// An object's labels on one line.
-pub fn labels(object: &Object) -> String {
-    let labels = object.metadata.labels.iter().flatten();
-    labels.map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(",")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -97,10 +70,5 @@ mod tests {
     fn columns_line_up_and_escape_codes_are_defused() {
         let rows = [["a".to_owned(), "\u{1b}[2Jx".to_owned()], ["longer".to_owned(), String::new()]];
         assert_eq!(table(["NAME", "NOTE"], rows), "NAME     NOTE\na         [2Jx\nlonger");
-    }
-
-    #[test]
-    fn ages_use_the_unit_that_reads_best() {
-        assert_eq!([-3, 119, 120, 7200, 172_800].map(span), ["0s", "119s", "2m", "2h", "2d"]);
     }
 }

@@ -9,7 +9,9 @@ use hub_core::api::placement::{ROLLED_BACK, TRACK_RECORD_ANNOTATION};
 use serde_json::{Value, json};
 
 use crate::programs::tool;
-use crate::{AGENT_NAMESPACE, Durability, Fleet, Member, Sandbox, binary, condition, repository, until};
+use crate::{
+    AGENT_NAMESPACE, Dashboard, Durability, Fleet, Member, Sandbox, binary, condition, repository, until,
+};
 
 const MEMBERS: [(&str, &str); 3] = [
     ("prod-eu", "env=prod region=eu"),
@@ -26,6 +28,7 @@ pub struct Flags {
 
 /// A running fleet. Dropping it takes it down.
 pub struct Demo {
+    dashboard: Option<Dashboard>,
     members: Vec<Member>,
     fleet: Fleet,
 }
@@ -40,13 +43,13 @@ pub async fn run(flags: Flags) -> anyhow::Result<Option<Demo>> {
     let sandbox = Arc::new(Sandbox::new()?);
     let members = try_join_all(MEMBERS.map(|(name, _)| Member::start(&sandbox, name)));
     let (fleet, members) = tokio::try_join!(Fleet::bare(&sandbox, Durability::Unsynced), members)?;
-    let mut demo = Demo { members, fleet };
+    let mut demo = Demo { dashboard: None, members, fleet };
     demo.tell().await.inspect_err(|_| eprintln!("{}", sandbox.log_tails()))?;
     if !flags.keep {
         println!("\nThat was the demo. `make demo KEEP=1` leaves the fleet up to play with.");
         return Ok(None);
     }
-    demo.invite()?;
+    demo.invite().await?;
     Ok(Some(demo))
 }
 
@@ -182,8 +185,10 @@ impl Demo {
         Ok(())
     }
 
-    fn invite(&self) -> anyhow::Result<()> {
+    async fn invite(&mut self) -> anyhow::Result<()> {
+        let link = self.dashboard.insert(self.fleet.start_dashboard(&[]).await?).link().await?;
         chapter("The fleet is up until you press Ctrl-C");
+        println!("The dashboard is at {link}\nThat link works once. `hubctl dashboard` prints another.\n");
         for plane in [&self.fleet.hub].into_iter().chain(self.members.iter().map(|member| &member.plane)) {
             println!("{:8} {}", plane.name, plane.kubeconfig);
         }

@@ -11,6 +11,7 @@ pub mod etcd;
 pub mod stock;
 
 mod audit;
+mod dashboard;
 mod fleet;
 mod helm;
 mod member;
@@ -26,6 +27,7 @@ mod sandbox;
 mod wait;
 
 pub use audit::Request;
+pub use dashboard::{Dashboard, Visitor};
 pub use fleet::{Fleet, without_delay};
 pub use member::{AGENT_NAMESPACE, Member};
 pub use node::SimulatedNode;

@@ -132,6 +132,11 @@ async fn the_agent_deletes_only_what_it_recorded_and_nothing_else_wants() -> Res
         })
         .await?;
 
+    until("that is reported", async || {
+        Ok(member.list("Event").await?.iter().any(|event| event["reason"] == "RecordLost"))
+    })
+    .await?;
+
     // Nor a work that vanishes, and comes back with less.
     world.members[0].agent = None;
     world.hub.patch(WORK, "a/w", json!({"metadata": {"finalizers": []}})).await?;
@@ -187,7 +192,9 @@ async fn a_work_that_leaves_the_hub_is_no_longer_applied_and_is_evicted_only_on_
         world.withdraw(name).await?;
     }
     world.members[0].agent()?.resume()?;
-    member.wait_for(RECORD, &record("gone"), is_orphaned).await?;
+    assert!(
+        member.wait_for(RECORD, &record("gone"), is_orphaned).await?["status"]["evictionStartTime"].is_null()
+    );
     for name in ["gone", "steady"] {
         member.patch("ConfigMap", &format!("default/{name}"), json!({"data": {"key": "edited"}})).await?;
     }

@@ -42,6 +42,7 @@ async fn the_demo_tells_its_story_and_cleans_up_after_ctrl_c() -> Result<()> {
     assert_mentions(&printed, "prod-eu has nginx:1.29\nprod-us has nginx:1.29\nstaging has nothing");
     assert_mentions(&printed, "step 2 of 2: 1 cluster (prod-us)");
     assert_mentions(&printed, "hub.kubeconfig");
+    assert_mentions(&printed, "The dashboard is at http://127.0.0.1:");
     assert_mentions(&printed, "the clusters return to revision 3");
 
     rustix::process::kill_process(rustix::process::Pid::from_child(&demo), rustix::process::Signal::INT)?;

@@ -153,7 +153,8 @@ async fn deleting_the_selected_namespace_is_held_and_a_rename_is_not(world: &Wor
         refusal(world.hubctl(&["approve", "removal", "dropped", "--abandon", "--yes"]).await),
         "undo the edit",
     );
-    world.hubctl(&["approve", "removal", "dropped", "--yes"]).await?;
+    let dashboard = world.fleet.start_dashboard(&[]).await?;
+    dashboard.enter().await?.act("/act/approve-removal?name=dropped", "Delete them").await?;
     world.spread("dropped", [""; 3]).await
 }
 
@@ -188,7 +189,14 @@ async fn a_deleted_placement_is_held_and_can_abandon_its_objects(world: &World) 
             ["delete", "clusterresourceplacement", cascade, "--wait=false", &format!("--cascade={cascade}")];
         world.fleet.hub.kubectl(&delete).await?.ok()?;
         held(world, cascade, "3 clusters").await?;
-        world.hubctl(&["approve", "removal", cascade, "--abandon", "--yes"]).await?;
+        if cascade == "background" {
+            world.hubctl(&["approve", "removal", cascade, "--abandon", "--yes"]).await?;
+        } else {
+            let dashboard = world.fleet.start_dashboard(&[]).await?;
+            let visitor = dashboard.enter().await?;
+            visitor.sees("/", &["Removal held", "/act/approve-removal?name=foreground"]).await?;
+            visitor.act("/act/approve-removal?name=foreground", "Leave them running").await?;
+        }
         world.hub.wait_until_gone(PLACEMENT, cascade).await?;
         assert_eq!(uids(world, cascade).await?, before);
     }

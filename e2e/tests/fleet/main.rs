@@ -14,6 +14,7 @@ mod config_kubernetes;
 mod config_openshift;
 mod conventions;
 mod credentials;
+mod dashboard;
 mod deleting;
 mod demo;
 mod drift;

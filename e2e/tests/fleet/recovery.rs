@@ -76,9 +76,15 @@ async fn a_restored_hub_deletes_and_changes_nothing_until_the_operator_accepts()
         anyhow::Ok(world.hub.get(WORK, &format!("a/{name}-work")).await?["metadata"]["generation"].as_i64())
     };
 
+    let dashboard = world.fleet.start_dashboard(&[]).await?;
+    let visitor = dashboard.enter().await?;
+    visitor.sees("/placements", &["added"]).await?;
+
     // The agent of a stays away until the stamp, as the runbook asks. The others come back at once.
     world.members[0].agent = None;
     world.fleet.controllers.clear();
+    world.fleet.hub.stop_api_server();
+    visitor.sees("/placements", &["added", "The hub does not answer"]).await?;
     let folder = lab.new_folder();
     lab.run("restore", &["--data-dir", &folder.display().to_string()]).await?.ok()?;
     world.fleet.hub.replace_etcd(&folder).await?;
@@ -114,7 +120,8 @@ async fn a_restored_hub_deletes_and_changes_nothing_until_the_operator_accepts()
         .await?;
     world.explains("changed", "a", "Held", "hubctl recover").await?;
 
-    world.fleet.accept("c").await?;
+    visitor.sees("/", &["Asks to join", "run <code>hubctl recover</code>"]).await?;
+    visitor.act("/act/accept?name=c", "Accept, and approve").await?;
     reports(&world, "c", &rewound[1..]).await?;
     world.hub.delete(PLACEMENT, "same").await?;
     for (cluster, from) in [("a", 0), ("b", 0), ("c", 1)] {

@@ -14,7 +14,7 @@ use crate::world::{CLUSTER, PLACEMENT, WORK, World, assert_mentions, refusal};
 
 impl World {
     /// Binds a user to ClusterRoles, within a namespace unless that is empty, and waits until they may list `probe`.
-    async fn bind(&self, user: &str, namespace: &str, roles: &[&str], probe: &str) -> Result<Objects> {
+    pub async fn bind(&self, user: &str, namespace: &str, roles: &[&str], probe: &str) -> Result<Objects> {
         for role in roles {
             let binding = json!({
                 "apiVersion": "rbac.authorization.k8s.io/v1",

@@ -25,7 +25,7 @@ pub fn own_runtime<T>(start: impl Future<Output = Result<T>>) -> Result<(Runtime
 }
 
 async fn start_trio() -> Result<World> {
-    let mut world = World::installed(&["a", "b", "c"], json!({"cluster-profile": {"enabled": true}})).await?;
+    let mut world = World::installed(&["a", "b", "c"], json!({"cluster-profile": {"enabled": true}, "dashboard": {"enabled": true, "hosts": ["fleet.example"]}})).await?;
     world.fleet.start_remaining_controllers()?;
     world.join_all().await?;
     for (name, env, region) in [("a", "staging", "eu"), ("b", "prod", "eu"), ("c", "prod", "us")] {

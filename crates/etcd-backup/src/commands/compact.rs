@@ -6,7 +6,7 @@ use hub_core::Timestamp;
 use hub_core::etcd::full_lease;
 
 use crate::format::Name;
-use crate::owner::{OwnerFlags, advance};
+use crate::owner::{OwnerFlags, advance_full};
 use crate::payload::{self, Full, Scratch};
 use crate::rebuild::{self, Rebuild, Target};
 use crate::store::{self, Store};
@@ -49,7 +49,7 @@ pub async fn run(flags: Flags, scratch: Scratch) -> anyhow::Result<()> {
     if let Some(owner) = owner {
         owner
             .edit_lease(&full_lease(&owner.key), |seen| {
-                advance(seen, rebuilt.revision, Some(full.name.created))
+                advance_full(seen, rebuilt.revision, full.name.created)
             })
             .await?;
     }

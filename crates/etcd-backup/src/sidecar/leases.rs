@@ -17,7 +17,7 @@ use tokio::sync::Notify;
 
 use super::{SHORTEST_PERIOD, Sidecar, View};
 use crate::notes::Notes;
-use crate::owner::{Owner, advance};
+use crate::owner::{Owner, advance, advance_full};
 use crate::snapshotter::{Ledger, Snapshotter};
 use crate::supervisor::revision_on_disk;
 
@@ -165,7 +165,7 @@ async fn keep_posting<Never>(owner: &Owner, snapshotter: &Snapshotter) -> Never 
 async fn post(owner: &Owner, posted: &Ledger, now: &Ledger) -> anyhow::Result<()> {
     let of_full = |ledger: &Ledger| ledger.full.as_ref().map(|full| (full.name.last, full.name.created));
     if let Some((revision, taken)) = of_full(now).filter(|full| Some(*full) != of_full(posted)) {
-        owner.edit_lease(&full_lease(&owner.key), |seen| advance(seen, revision, Some(taken))).await?;
+        owner.edit_lease(&full_lease(&owner.key), |seen| advance_full(seen, revision, taken)).await?;
     }
     let of_delta = |ledger: &Ledger| {
         (

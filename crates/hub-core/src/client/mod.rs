@@ -7,6 +7,7 @@ mod scope;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -116,6 +117,8 @@ struct Wire {
     limits: Option<(Limiter, Rules)>,
     /// The error that every answer has been, and since when.
     streak: Mutex<Option<(StatusCode, Instant)>>,
+    /// Whether the last request went unanswered.
+    is_silent: AtomicBool,
 }
 
 impl Client {
@@ -130,6 +133,7 @@ impl Client {
             transport: RwLock::new(transport(config, program)?),
             limits: rules.map(|rules| (Limiter::new(rules.qps, rules.burst), rules)),
             streak: Mutex::default(),
+            is_silent: AtomicBool::default(),
         });
         let service = {
             let wire = wire.clone();
@@ -185,6 +189,11 @@ impl Client {
     /// For how long every answer has been that the credentials open nothing.
     pub fn forbidden_for(&self) -> Duration {
         self.answered_for(StatusCode::FORBIDDEN)
+    }
+
+    /// Whether the last request, of a watch too, got no answer, or was told that the credentials are not valid.
+    pub fn is_cut_off(&self) -> bool {
+        self.wire.is_silent.load(Ordering::Relaxed) || !self.rejected_for().is_zero()
     }
 
     fn answered_for(&self, code: StatusCode) -> Duration {
@@ -251,6 +260,7 @@ impl Wire {
         let transport = self.transport.read().clone();
         let response = tokio::time::timeout(DEADLINE, transport.send(request)).await;
         let status = response.as_ref().ok().and_then(|response| Some(response.as_ref().ok()?.status()));
+        self.is_silent.store(status.is_none_or(|code| code.is_server_error()), Ordering::Relaxed);
         {
             let mut streak = self.streak.lock();
             *streak = status.filter(StatusCode::is_client_error).map(|code| {

@@ -21,6 +21,9 @@ pub const PROOF_ANNOTATION: &str = "fleethub.dev/verified";
 /// On the full Lease: why the verification after that failed.
 pub const DISPROOF_ANNOTATION: &str = "fleethub.dev/verification-failed";
 /// On the full Lease, followed by who asks: a [`Request`], and its [`Answer`].
+/// On the Lease of fulls: the time and revision of the last few, as JSON.
+const RECENT_ANNOTATION: &str = "fleethub.dev/recent-fulls";
+const RECENT_KEPT: usize = 14;
 const REQUEST_PREFIX: &str = "snapshot-request.fleethub.dev/";
 const ANSWER_PREFIX: &str = "snapshot-answer.fleethub.dev/";
 
@@ -110,6 +113,25 @@ impl Report {
             (request, None) => Some((asker, request)),
             _ => None,
         })
+    }
+
+    /// The oldest first.
+    pub fn recent_fulls(&self) -> Vec<(Timestamp, i64)> {
+        let noted: Vec<(Stamp, i64)> = self.note(RECENT_ANNOTATION).unwrap_or_default();
+        noted.into_iter().filter_map(|(time, revision)| Some((time.time()?, revision))).collect()
+    }
+
+    /// The annotations to set, so that this full is among them.
+    pub fn noting_full(&self, time: Timestamp, revision: i64) -> Value {
+        let mut all = self.recent_fulls();
+        all.push((Stamp::from(time).time().unwrap_or(time), revision));
+        all.sort_unstable();
+        all.dedup();
+        let kept = all
+            .iter()
+            .skip(all.len().saturating_sub(RECENT_KEPT))
+            .map(|(time, revision)| (Stamp::from(*time), revision));
+        json!({RECENT_ANNOTATION: json!(kept.collect::<Vec<_>>()).to_string()})
     }
 
     fn note<T: DeserializeOwned>(&self, key: &str) -> Option<T> {

@@ -28,7 +28,7 @@ pub(crate) use metrics::Metrics;
 pub use metrics::{
     Counters, Durations, Histograms, Meter, Metric, MetricKind, ROLLOUT_DURATION, SHARED_METRICS, Tally,
 };
-pub use options::{DEFAULT_NAMESPACE, NoFlags, Options, parse_duration};
+pub use options::{DEFAULT_NAMESPACE, NoFlags, Options, parse_address, parse_duration};
 use queue::Controller;
 pub use queue::{Next, Queue, Reconciler};
 

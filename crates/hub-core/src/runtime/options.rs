@@ -88,7 +88,8 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "expected a duration such as 30s, 5m or 1h30m".to_owned())
 }
 
-fn parse_address(text: &str) -> Result<SocketAddr, String> {
+/// Reads an address to listen on.
+pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
     let full = if text.starts_with(':') {
         format!("0.0.0.0{text}")
     } else {

@@ -8,9 +8,10 @@ use hub_core::conditions::Stamp;
 use hub_core::conditions::counted;
 use hub_core::records::Cluster;
 use hub_core::{Collection, Object, Record, Timestamp};
+use operations::join;
 use serde_json::json;
 
-use super::{Names, requests};
+use super::Names;
 use crate::consent::Consent;
 use crate::{Hub, output};
 
@@ -42,10 +43,11 @@ async fn deny(hub: &Hub, clusters: &Collection, cluster: &Object) -> anyhow::Res
         clusters.merge_any_version(&cluster.to_meta(), patch).await?;
     }
     say(if is_news { "denied; what it runs keeps running" } else { "was denied already" })?;
-    for filed in requests::filed_for(hub, cluster.name()).await?.iter().filter(|filed| filed.awaits_person())
+    for filed in
+        join::filed_for(&hub.client, cluster.name()).await?.iter().filter(|filed| filed.awaits_person())
     {
         let denied = request::condition("Denied", "DeniedByHubctl", "denied with hubctl deny");
-        filed.decide(hub, json!({"status": {"conditions": [denied]}})).await?;
+        filed.decide(&hub.client, json!({"status": {"conditions": [denied]}})).await?;
         say(&format!("{}, and is now denied", filed.who_asked()))?;
     }
     Ok(())

@@ -11,10 +11,10 @@ use hub_core::membership::LEASE_NAME;
 use hub_core::records::{AddOn, Cluster, ClusterSet};
 use hub_core::{Key, Object, Record, Scope};
 use k8s_openapi::api::coordination::v1::Lease;
+use operations::join::{self, Filed};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::requests::{self, Filed};
 use crate::Hub;
 use crate::output::{self, Format};
 
@@ -52,7 +52,7 @@ async fn describe(hub: &Hub, object: &Object) -> anyhow::Result<String> {
     let lease = client.of::<Lease>().get(&Key::within(name, LEASE_NAME)).await;
     let addons = client.of::<ManagedClusterAddOn>().list(&home).await;
     let works = client.of::<ManifestWork>().list(&home).await;
-    let filed = requests::filed_for(hub, name).await;
+    let filed = join::filed_for(&hub.client, name).await;
 
     let taints = cluster.spec.taints.iter().map(|taint| {
         let equals = if taint.value.is_empty() { "" } else { "=" };

@@ -7,8 +7,6 @@ pub mod describe;
 pub mod drain;
 pub mod remove;
 
-mod requests;
-
 use std::time::Duration;
 
 use anyhow::{Context, ensure};

@@ -6,10 +6,10 @@ use hub_core::api::placement::{ClusterPhase, RunSpec, RunStatus};
 use hub_core::membership::HUB_SUSPECTED;
 use hub_core::records::{Cluster, ClusterSet};
 use hub_core::{Object, Record, conditions};
+use operations::summary::Rollout;
 
 use crate::cluster;
 use crate::output::{self, unreadable};
-use crate::status::Rollout;
 
 pub const CLUSTERS: [&str; 7] = ["NAME", "STATE", "VERSION", "CPU", "MEMORY", "AGE", "LABELS"];
 pub const SETS: [&str; 6] = ["NAME", "CLUSTERS", "AVAILABLE", "AGE", "NAMESPACES", "SELECTOR"];

@@ -8,13 +8,14 @@ use hub_core::overrides::Override;
 use hub_core::records::Placement;
 use hub_core::rollout_policy::Terms;
 use hub_core::{Key, Refusal, Timestamp};
+use operations::diff;
+use operations::situation::{Members, Situation};
 use serde::Serialize;
 use serde_json::Value;
 use workgen::guard::{self, ObjectId, Threat};
 use workgen::patch::{Patched, Patcher};
 
-use super::{diff, order, policies};
-use crate::situation::{Members, Situation};
+use super::{order, policies};
 
 /// One placement before the files, or after.
 pub struct Side<'a> {

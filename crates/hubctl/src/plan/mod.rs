@@ -1,6 +1,5 @@
 //! `hubctl plan`: the controllers' decisions, on the hub as it is and as the files would leave it.
 
-mod diff;
 mod edits;
 mod forecast;
 mod order;
@@ -26,12 +25,12 @@ use hub_core::rollout_policy::Terms;
 use hub_core::{Collection, Discovery, Key, Object, Record, Scope, Timestamp};
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::Namespace;
+use operations::situation::{self, Members, Situation};
 use placement::{Edits, Filter, Preview};
 use serde_json::Value;
 
 use crate::Hub;
 use crate::output::Format;
-use crate::situation::{self, Members, Situation};
 use forecast::{Forecast, Side};
 
 const PLACEMENTS_AT_ONCE: usize = 4;

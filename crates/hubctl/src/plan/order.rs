@@ -6,9 +6,9 @@ use ::rollout::plan::{Goal, Pair, Step, plan};
 use hub_core::Timestamp;
 use hub_core::api::placement::{BindingState, OverrideSet, StrategyType};
 use hub_core::records::{Binding, Placement, Progress, Standing};
+use operations::situation::{Members, Situation};
 
 use super::forecast::Forecast;
-use crate::situation::{Members, Situation};
 
 const POLICY: &str = "planned";
 const OLD: &str = "planned-0-snapshot";
@@ -33,8 +33,10 @@ pub fn waves(
     };
     let scheduled = |cluster: &String| {
         let mut binding = Binding::scheduled(cluster, POLICY);
-        if let Some((stored, _)) =
-            situation.bindings.get(cluster).filter(|(it, object)| it.is_delivered() && !object.is_deleting())
+        if let Some((stored, _)) = situation
+            .bindings
+            .get(cluster)
+            .filter(|(it, reported)| it.is_delivered() && !reported.is_deleting)
         {
             let revision = if forecast.changed.binary_search(cluster).is_ok() { OLD } else { NEW };
             (binding.state, binding.resource_snapshot) = (BindingState::Bound, revision.into());

@@ -8,13 +8,13 @@ use hub_core::api::placement::{BindingState, Ledger, ObjectRef, OverrideSet};
 use hub_core::overrides::Override;
 use hub_core::records::{Binding, Placement, PolicySnapshot, Progress, Standing};
 use hub_core::{Key, Object, Record, Timestamp};
+use operations::situation::{Members, Situation, members};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use workgen::patch::{Patched, Patcher};
 
 use super::forecast::{Forecast, Side, forecast};
-use crate::situation::{Members, Situation, members};
 
 const NOW: Timestamp = Timestamp::UNIX_EPOCH;
 
@@ -169,7 +169,7 @@ impl Hub {
         let chosen: BTreeMap<_, _> =
             pass.chosen.iter().map(|(cluster, choice)| (cluster.to_string(), choice.score)).collect();
         for cluster in chosen.keys() {
-            let new = || (Binding::scheduled(cluster, &name), object(json!({"metadata": {"name": cluster}})));
+            let new = || (Binding::scheduled(cluster, &name), Default::default());
             self.situation.bindings.entry(cluster.clone()).or_insert_with(new);
         }
         for (cluster, (binding, _)) in &mut self.situation.bindings {

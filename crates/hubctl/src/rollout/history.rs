@@ -10,9 +10,9 @@ use hub_core::api::placement::{
 use hub_core::conditions::counted;
 use hub_core::records::{Binding, Placement, SnapshotPart};
 use hub_core::{Key, Object, Record, Scope};
+use operations::runs::Runs;
 use serde_json::json;
 
-use super::runs::Runs;
 use super::{Listing, Undo};
 use crate::{Hub, output, poll};
 
@@ -96,7 +96,7 @@ pub async fn undo(hub: &Hub, flags: Undo) -> anyhow::Result<()> {
         flags.consent.ask(hub, &format!("take {key} back to revision {index} for {clusters}"))
     };
     if placement.spec.strategy.type_ == StrategyType::External {
-        let runs = Runs::of(hub, &key).await?;
+        let runs = Runs::of(&hub.client, &key).await?;
         let started = runs.all.iter().rev().filter(|run| run.spec.state != RunState::Initialize);
         let mut started =
             started.filter_map(|run| Some((run, run.status.resource_snapshot_index_used.parse().ok()?)));
@@ -113,7 +113,7 @@ pub async fn undo(hub: &Hub, flags: Undo) -> anyhow::Result<()> {
             .context("no earlier run with other content has succeeded: give --to-revision")?;
         let index = target(&entries, None, Some(named))?.index;
         ask(index).await?;
-        runs.stop().await?;
+        runs.stop().await?.iter().try_for_each(|line| output::print(line))?;
         return output::print(&format!(
             "{key}: the run {} rolls revision {index} out again",
             runs.start_like(last, index).await?

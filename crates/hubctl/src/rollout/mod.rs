@@ -4,15 +4,16 @@ mod history;
 mod runs;
 
 use clap::{Args, Subcommand};
-use hub_core::api::placement::{PAUSED_ANNOTATION, RETRY_ANNOTATION, RunState, StrategyType};
+use hub_core::api::placement::{RETRY_ANNOTATION, RunState, StrategyType};
 use hub_core::records::Placement;
 use hub_core::{Record, Timestamp};
+use operations::runs::Runs;
 use serde_json::json;
 
 use crate::consent::Consent;
 use crate::output::{self, Format};
 use crate::{Hub, Named, status};
-use runs::Runs;
+
 pub use runs::wait_for_run;
 
 #[derive(Subcommand)]
@@ -56,8 +57,8 @@ pub async fn run(hub: &Hub, command: Command) -> anyhow::Result<()> {
         Command::Status(flags) => {
             let (key, is_table) = (flags.named.find(hub).await?.1.key(), flags.output == Format::Table);
             let outcome = status::run(hub, flags).await;
-            if is_table && let Some(newest) = Runs::of(hub, &key).await?.newest() {
-                output::print(&format!("\n{}", newest.describe()))?;
+            if is_table && let Some(newest) = Runs::of(&hub.client, &key).await?.newest() {
+                output::print(&format!("\n{}", runs::describe(newest)))?;
             }
             outcome
         }
@@ -84,22 +85,8 @@ async fn retry(hub: &Hub, named: &Named) -> anyhow::Result<()> {
 }
 
 async fn switch(hub: &Hub, named: &Named, state: RunState) -> anyhow::Result<()> {
-    let (placements, object) = named.find(hub).await?;
-    let key = object.key();
-    if Placement::read(&object)?.spec.strategy.type_ == StrategyType::External {
-        let runs = Runs::of(hub, &key).await?;
-        return match state {
-            RunState::Run => runs.resume().await,
-            _ if runs.stop().await? => Ok(()),
-            _ => output::print(&format!("{key}: no run is under way")),
-        };
-    }
-    let paused = (state == RunState::Stop).then_some("true");
-    placements
-        .merge_any_version(
-            &object.to_meta(),
-            json!({"metadata": {"annotations": {PAUSED_ANNOTATION: paused}}}),
-        )
-        .await?;
-    output::print(&format!("{key}: {}", paused.map_or("resumed", |_| "stopped; clusters under way finish")))
+    let object = named.find(hub).await?.1;
+    output::print(
+        &operations::runs::switch(&hub.client, &object.to_meta(), &Placement::read(&object)?, state).await?,
+    )
 }

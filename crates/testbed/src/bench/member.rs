@@ -62,10 +62,12 @@ impl Record for Owed {
 pub async fn join(
     fleet: &Fleet,
     name: &str,
+    region: &str,
     reports: watch::Sender<usize>,
 ) -> anyhow::Result<AbortOnDropHandle<()>> {
     let hub = &fleet.hub.objects;
-    let cluster = json!({"apiVersion": "cluster.open-cluster-management.io/v1", "kind": "ManagedCluster", "metadata": {"name": name}, "spec": {"hubAcceptsClient": true}});
+    let metadata = json!({"name": name, "labels": {"region": region}});
+    let cluster = json!({"apiVersion": "cluster.open-cluster-management.io/v1", "kind": "ManagedCluster", "metadata": metadata, "spec": {"hubAcceptsClient": true}});
     hub.apply(&cluster).await?;
     hub.wait_for_condition("ManagedCluster", name, ACCEPTED, "True").await?;
     let client = fleet

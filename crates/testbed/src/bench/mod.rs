@@ -7,6 +7,7 @@ mod etcd_pod;
 mod failover;
 mod load;
 mod member;
+mod pages;
 mod previews;
 mod report;
 mod scheduling;
@@ -30,6 +31,8 @@ use crate::{Durability, Fleet, Sandbox, without_delay};
 use report::Phase;
 
 const FLOOR_WRITERS: usize = 6;
+const REGIONS: [&str; 8] =
+    ["ap-east", "ap-south", "eu-north", "eu-south", "eu-west", "sa-east", "us-east", "us-west"];
 /// Longer than any timer after which a controller still writes.
 const QUIET: Duration = Duration::from_secs(10);
 const PHASE_TIMEOUT: Duration = Duration::from_secs(1800);
@@ -42,6 +45,9 @@ pub struct Flags {
     placements: usize,
     #[arg(long)]
     only: Option<Part>,
+    /// Leave the hub and its members up once they are measured, until Ctrl-C
+    #[arg(long)]
+    keep: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -108,7 +114,8 @@ async fn run_hub(flags: &Flags) -> anyhow::Result<()> {
 
     let members: Vec<_> = (0..flags.members).map(|n| format!("member-{n}")).collect();
     let reports = watch::Sender::new(0);
-    let joining = stream::iter(&members).map(|name| member::join(&fleet, name, reports.clone()));
+    let joining = stream::iter(members.iter().enumerate())
+        .map(|(number, name)| member::join(&fleet, name, REGIONS[number % REGIONS.len()], reports.clone()));
     let _members: Vec<_> = joining.buffer_unordered(16).try_collect().await?;
 
     let reached = Cache::new(fleet.hub.objects.client.of::<ClusterResourcePlacement>(), Scope::default());
@@ -121,7 +128,13 @@ async fn run_hub(flags: &Flags) -> anyhow::Result<()> {
 
     let measured = async { anyhow::Ok((bench.phases().await?, bench.floor(reports.subscribe()).await?)) };
     let (phases, floor) = measured.await.inspect_err(|_| eprintln!("{}", sandbox.log_tails()))?;
-    report::print(&phases, floor, flags.members * flags.placements)
+    let verdict = report::print(&phases, floor, flags.members * flags.placements);
+    if flags.keep {
+        bench.fleet.start_remaining_controllers()?;
+        println!("The hub is up until you press Ctrl-C: {}", bench.fleet.hub.kubeconfig);
+        hub_core::stop_on_signal()?.cancelled().await;
+    }
+    verdict
 }
 
 impl Bench {
@@ -159,6 +172,7 @@ impl Bench {
         self.finish("late placement", Duration::ZERO, 0.0).await?;
         if let Some(cluster) = hub.of("ManagedCluster").await?.list(&Scope::default()).await?.last() {
             previews::run(&self.fleet, &late[0], cluster.name()).await?;
+            pages::run(&self.fleet, names.first().unwrap_or(&late[0]), cluster.name()).await?;
         }
         failover::run(&mut self.fleet).await?;
         Ok(vec![create, update, restart])

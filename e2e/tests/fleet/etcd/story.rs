@@ -31,12 +31,24 @@ fn a_cluster_keeps_its_data_through_growth_failures_hibernation_compaction_and_a
         lose_quorum(tenant).await?;
         hibernate(tenant).await?;
         let state = compact(tenant).await?;
+        show_in_the_dashboard(tenant).await?;
         until("a leader has defragmented the others and then itself", async || {
             Ok(ALL.iter().any(|pod| has_defragmented_all(tenant, pod)))
         })
         .await?;
         move_to_another_store(tenant, &state).await
     })
+}
+
+async fn show_in_the_dashboard(tenant: &Tenant<'_>) -> Result<()> {
+    let dashboard = tenant.host.world.fleet.start_dashboard(&[]).await?;
+    let visitor = dashboard.enter().await?;
+    visitor.sees("/etcds", &[&tenant.key("main").to_string(), "3 of 3"]).await?;
+    let page = visitor
+        .sees("/etcd?namespace=story&name=main", &["<td>Leader</td>", "main-2", "Full snapshot"])
+        .await?;
+    assert!(page.matches("Full snapshot").count() > 1, "{page}");
+    Ok(())
 }
 
 fn has_defragmented_all(tenant: &Tenant, pod: &str) -> bool {

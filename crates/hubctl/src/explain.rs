@@ -1,18 +1,19 @@
 //! `hubctl explain`
 
-mod answer;
-
 use clap::Args;
 use hub_core::api::cluster::{ManagedCluster, ManagedClusterStatus};
-use hub_core::api::placement::{ClusterStagedUpdateRun, Ledger, RolloutPolicy, RunSpec, RunStatus};
+use hub_core::api::placement::{Ledger, RolloutPolicy};
 use hub_core::records::{Cluster, Placement, labels_of};
 use hub_core::rollout_policy::{Gates, Terms};
 use hub_core::{Object, Record, Scope, Timestamp};
+use operations::explain::{Facts, answer};
+use operations::runs::Runs;
+use operations::situation::{self, Situation};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
 use crate::output::{self, Format, printable};
-use crate::situation::{self, Situation};
+
 use crate::{Hub, Named};
 
 #[derive(Args)]
@@ -29,29 +30,22 @@ pub struct Flags {
 pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
     let object = flags.named.find(hub).await?.1;
     let (key, client) = (object.key(), &hub.client);
-    let (clusters, runs) = (client.of::<ManagedCluster>(), client.twins::<ClusterStagedUpdateRun>());
-    let (everywhere, beside) =
-        (Scope::default(), Scope { namespace: object.metadata.namespace.clone(), ..Scope::default() });
-    let policies = client.of::<RolloutPolicy>();
+    let (clusters, policies, everywhere) =
+        (client.of::<ManagedCluster>(), client.of::<RolloutPolicy>(), Scope::default());
     let (situation, clusters, runs, policies) = tokio::join!(
         Situation::read(client, &key),
         clusters.list(&everywhere),
-        runs.list(&beside),
+        Runs::of(client, &key),
         policies.list(&everywhere)
     );
-    let (situation, clusters, mut runs) = (situation?, clusters?, runs?);
-    runs.sort_by_key(|run| run.metadata.creation_timestamp.clone());
-    let run = runs.iter().rev().find_map(|run| {
-        let (spec, status): (RunSpec, RunStatus) = run.spec_and_status().ok()?;
-        (*spec.placement_name == *key.name).then(|| (run.name(), spec, status))
-    });
+    let (situation, clusters, runs) = (situation?, clusters?, runs?);
     let cluster = clusters.iter().find(|cluster| cluster.name() == flags.cluster && !cluster.is_deleting());
     let (placement, policies) =
         (Placement::read(&object)?, policies?.iter().map(Terms::read).collect::<Result<Vec<_>, _>>()?);
     let gates =
         Gates::new(policies.iter().filter(|terms| terms.applies_to(&placement.labels)), Timestamp::now());
     let reported = cluster.map(Object::spec_and_status::<IgnoredAny, ManagedClusterStatus>).transpose()?;
-    let answer = answer::answer(&answer::Facts {
+    let answer = answer(&Facts {
         key: &key,
         placement: &placement,
         closure: cluster.and_then(|cluster| gates.closure(&labels_of(cluster))),
@@ -63,7 +57,7 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
         cluster: cluster.map(Cluster::read).transpose()?,
         members: &situation::members(&clusters)?,
         situation: &situation,
-        run,
+        run: runs.newest(),
     })?;
     output::show(flags.output, &json!(answer), || {
         let since = answer

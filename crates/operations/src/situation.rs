@@ -1,8 +1,11 @@
 //! Where a placement is now, and where the scheduler's own code would put it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use hub_core::api::placement::{ClusterResourceBinding, ClusterSchedulingPolicySnapshot, Policy};
+use hub_core::api::placement::{
+    ClusterReport, ClusterResourceBinding, ClusterSchedulingPolicySnapshot, Policy,
+};
 use hub_core::records::{Binding, PolicySnapshot};
 use hub_core::{Client, Key, Object, Record, Refusal, Scope};
 use scheduler::plan::{Member, Plan, schedule_listing};
@@ -15,10 +18,33 @@ pub fn members<'a>(clusters: impl IntoIterator<Item = &'a Object>) -> Result<Mem
     staying.map(|cluster| Ok((cluster.name().to_owned(), Member::read(cluster)?))).collect()
 }
 
+/// What a binding says beyond the controllers' record of it.
+#[derive(Default, PartialEq)]
+pub struct Reported {
+    pub report: ClusterReport,
+    pub generation: i64,
+    pub is_deleting: bool,
+}
+
+impl Reported {
+    pub fn read(object: &Object) -> Result<(Binding, Arc<Self>), Refusal> {
+        let (spec, status) = object.spec_and_status()?;
+        let binding = Binding::of(object, &spec, &status);
+        Ok((
+            binding,
+            Arc::new(Self {
+                report: status.report,
+                generation: object.generation(),
+                is_deleting: object.is_deleting(),
+            }),
+        ))
+    }
+}
+
 #[derive(Default)]
 pub struct Situation {
-    /// By cluster, each with its object.
-    pub bindings: BTreeMap<String, (Binding, Object)>,
+    /// By cluster.
+    pub bindings: BTreeMap<String, (Binding, Arc<Reported>)>,
     /// The newest policy snapshot, and its name.
     pub policy: Option<(PolicySnapshot, String)>,
 }
@@ -31,8 +57,8 @@ impl Situation {
         let (bindings, policies) = tokio::try_join!(bindings.list(&scope), policies.list(&scope))?;
         let mut situation = Self::default();
         for object in bindings {
-            let binding = Binding::read(&object)?;
-            situation.bindings.insert(binding.cluster.to_string(), (binding, object));
+            let pair = Reported::read(&object)?;
+            situation.bindings.insert(pair.0.cluster.to_string(), pair);
         }
         let policies =
             policies.iter().map(|object| Ok((PolicySnapshot::read(object)?, object.name().to_owned())));
@@ -47,7 +73,7 @@ impl Situation {
     pub fn staying(&self) -> impl Iterator<Item = (&str, &Binding)> {
         self.bindings
             .iter()
-            .filter(|(_, (_, object))| !object.is_deleting())
+            .filter(|(_, (_, reported))| !reported.is_deleting)
             .map(|(name, (binding, _))| (name.as_str(), binding))
     }
 

@@ -2,18 +2,18 @@
 
 use hub_core::api::cluster;
 use hub_core::api::placement::{
-    BindingStatus, ClusterPhase, Hold, PlacementStatus, PlacementType, REMOVAL_HELD, ROLLED_BACK,
-    ROLLOUT_PAUSED, RunSpec, RunStatus, Stage, StageStatus, StrategyType,
+    ClusterPhase, Hold, PlacementStatus, PlacementType, REMOVAL_HELD, ROLLED_BACK, ROLLOUT_PAUSED, Stage,
+    StageStatus, StrategyType,
 };
 use hub_core::api::recovery::Recovery;
 use hub_core::conditions::{self, Condition, Stamp, Truth, counted};
 use hub_core::records::{Binding, Cluster, Placement, Progress, Revision};
 use hub_core::rollout_policy::Closure;
-use hub_core::{Key, Object, Refusal};
+use hub_core::{Key, Refusal};
 use serde::Serialize;
-use serde::de::IgnoredAny;
 
-use crate::situation::{Members, Situation};
+use crate::runs::Run;
+use crate::situation::{Members, Reported, Situation};
 
 const OBJECTS_SHOWN: usize = 10;
 
@@ -34,7 +34,7 @@ pub struct Facts<'a> {
     pub members: &'a Members,
     pub situation: &'a Situation,
     /// The placement's newest staged run.
-    pub run: Option<(&'a str, RunSpec, RunStatus)>,
+    pub run: Option<&'a Run>,
 }
 
 #[derive(Debug, Serialize)]
@@ -75,10 +75,10 @@ pub fn answer(facts: &Facts) -> Result<Answer, Refusal> {
     let stored = situation.bindings.get(name);
     let answer = match stored {
         _ if let Some(answer) = recovering(facts) => answer,
-        Some((binding, object)) if facts.is_deleting || object.is_deleting() || !binding.is_chosen() => {
+        Some((binding, reported)) if facts.is_deleting || reported.is_deleting || !binding.is_chosen() => {
             leaving(facts)?
         }
-        Some((binding, object)) => failed(facts, chosen(facts, binding, object)?),
+        Some((binding, reported)) => failed(facts, chosen(facts, binding, reported)),
         None if facts.is_deleting => Answer::new("NotChosen", "the placement is being deleted", ""),
         None => refused(facts).map_or_else(|| not_chosen(facts), Ok)?,
     };
@@ -208,8 +208,8 @@ fn leaving(facts: &Facts) -> Result<Answer, Refusal> {
     })
 }
 
-fn chosen(facts: &Facts, binding: &Binding, object: &Object) -> Result<Answer, Refusal> {
-    let (report, status) = (object.spec_and_status::<IgnoredAny, BindingStatus>()?.1.report, facts.status);
+fn chosen(facts: &Facts, binding: &Binding, Reported { report, generation, .. }: &Reported) -> Answer {
+    let status = facts.status;
     let revision = Revision::parse(&binding.resource_snapshot)
         .map(|revision| revision.index.to_string())
         .unwrap_or_default();
@@ -225,7 +225,7 @@ fn chosen(facts: &Facts, binding: &Binding, object: &Object) -> Result<Answer, R
     };
     let stages = Stage::chain(binding.apply_strategy.only_compares()).iter();
     let current = stages.filter_map(|stage| {
-        Some((*stage, conditions::current(&report.conditions, stage.name(), object.generation())?))
+        Some((*stage, conditions::current(&report.conditions, stage.name(), *generation)?))
     });
     let furthest =
         current.clone().find(|(_, condition)| !condition.is_true()).or(current.clone().next_back());
@@ -236,17 +236,17 @@ fn chosen(facts: &Facts, binding: &Binding, object: &Object) -> Result<Answer, R
         let has = binding.is_delivered().then(|| {
             format!("it has revision {revision}: {}", furthest.map_or("no report yet", |(_, it)| &it.message))
         });
-        return Ok(refused(facts).unwrap_or_else(|| waiting(facts, unreleased)).with(has));
+        return refused(facts).unwrap_or_else(|| waiting(facts, unreleased)).with(has);
     }
     let Some((stage, condition)) = furthest else {
-        return Ok(Answer::new(
+        return Answer::new(
             "Pending",
             format!("revision {revision} is released to it, and there is no report yet"),
             "if that lasts, run `hubctl check`",
-        ));
+        );
     };
     let (state, advice) = match (binding.progress, stage, facts.hold.as_ref().filter(|hold| hold.drops > 0)) {
-        (Progress::Failed, Stage::WorkSynchronized, Some(hold)) => return Ok(held(facts, hold)),
+        (Progress::Failed, Stage::WorkSynchronized, Some(hold)) => return held(facts, hold),
         (Progress::Failed, Stage::Overridden, _) => {
             ("Failed", "mend the override; the cluster keeps what it has")
         }
@@ -262,7 +262,7 @@ fn chosen(facts: &Facts, binding: &Binding, object: &Object) -> Result<Answer, R
         .take(OBJECTS_SHOWN)
         .map(|it| format!("{}: {}", it.object, it.condition.message));
     let unseen = status.counts.filter(|counts| entry.is_none() && counts.updated < counts.clusters);
-    Ok(Answer::new(state, format!("revision {revision}: {}", condition.message), advice)
+    Answer::new(state, format!("revision {revision}: {}", condition.message), advice)
         .since(Some(condition))
         .with(objects.chain(overrides))
         .with(
@@ -270,7 +270,7 @@ fn chosen(facts: &Facts, binding: &Binding, object: &Object) -> Result<Answer, R
                 "a rollout is under way, and a change of overrides may not have reached it".to_owned()
             }),
         )
-        .with(refused(facts).map(|refusal| format!("nothing newer comes, because {}", refusal.cause))))
+        .with(refused(facts).map(|refusal| format!("nothing newer comes, because {}", refusal.cause)))
 }
 
 fn waiting(facts: &Facts, unreleased: Option<&Condition>) -> Answer {
@@ -313,7 +313,8 @@ fn waiting(facts: &Facts, unreleased: Option<&Condition>) -> Answer {
 
 /// If the newest run has not come to the cluster.
 fn stage_of(facts: &Facts) -> Option<Answer> {
-    let (run, spec, status) = facts.run.as_ref()?;
+    let Run { meta, spec, status, .. } = facts.run?;
+    let run = &meta.key.name;
     let waits_in = |stage: &&StageStatus| {
         stage.clusters.iter().any(|it| it.cluster_name == facts.name && it.phase == ClusterPhase::Waiting)
     };

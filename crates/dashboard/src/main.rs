@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    hub_core::launch(dashboard::PROGRAM, dashboard::setup)
+}

@@ -1,0 +1,221 @@
+//! What a person on call should look at first.
+
+use std::collections::BTreeMap;
+
+use hub_core::api::etcd::{BACKUP_READY, BACKUP_VERIFIED, READY as ETCD_READY};
+use hub_core::api::placement::{READY, StrategyType};
+use hub_core::conditions::{self, Truth, counted};
+use hub_core::records::ClusterState;
+use hub_core::{Key, SignedDuration, Timestamp, etcd};
+use maud::{Markup, html};
+use operations::runs::Run;
+use operations::summary;
+
+use super::Failure;
+use crate::actions::{self, Action};
+use crate::look::states::{self, State, Tone};
+use crate::look::{self, placement_link};
+use crate::params::Params;
+use crate::server::Visit;
+use crate::store::{Member, Pair, Placed, Seen};
+
+/// A rollout that has not ended by then is worth a look.
+const SLOW_AFTER: SignedDuration = SignedDuration::from_mins(15);
+/// Of one kind. The others are folded away.
+const ITEMS_SHOWN: usize = 3;
+
+type Test<'a> = &'a dyn Fn(&Member) -> bool;
+
+struct Item {
+    state: State,
+    subject: String,
+    link: String,
+    text: String,
+    since: Option<Timestamp>,
+    button: Markup,
+}
+
+fn item(state: State, subject: impl ToString, link: String, text: impl Into<String>) -> Item {
+    Item { state, subject: subject.to_string(), link, text: text.into(), since: None, button: html! {} }
+}
+
+pub async fn panel(visit: &Visit, clusters: &Seen<Member>, pairs: &Seen<Pair>) -> Result<Markup, Failure> {
+    let (store, viewer) = visit.parts();
+    let (placements, runs, approvals, etcds) = tokio::try_join!(
+        store.placements.all(viewer),
+        store.runs.all(viewer),
+        store.approvals.all(viewer),
+        store.etcds.all(viewer)
+    )?;
+    let mut items = of_clusters(clusters);
+    for (key, member) in clusters.records().filter(|(_, member)| member.vitals.state == ClusterState::Pending)
+    {
+        let request = item(
+            Tone::Idle.says("Asks to join"),
+            key,
+            look::cluster_link(&key.name),
+            "it gets nothing until it is accepted",
+        );
+        items.push(Item {
+            since: member.created,
+            button: actions::button(visit, Action::Accept, key).await?,
+            ..request
+        });
+    }
+    for cached in placements.iter() {
+        let key = &cached.meta.key;
+        let placed = match cached.record() {
+            Ok(placed) => placed,
+            Err(why) => {
+                items.push(item(states::UNREADABLE, key, placement_link(key), why.message));
+                continue;
+            }
+        };
+        if let Some(hold) = &placed.hold {
+            let held = item(Tone::Warn.says("Removal held"), key, placement_link(key), &hold.losses);
+            items.push(Item { button: actions::button(visit, Action::ApproveRemoval, key).await?, ..held });
+        } else {
+            items.extend(of_placement(key, placed, Timestamp::now()));
+        }
+    }
+    let runs: BTreeMap<_, &Run> = runs.records().filter(|(_, run)| !run.status.is_final()).collect();
+    let link = |key: &Key, run: &Run| placement_link(&key.sibling(&run.spec.placement_name));
+    for (key, run) in runs.iter().filter(|(_, run)| run.status.standing(run.spec.state) == "Stuck") {
+        items.push(item(Tone::Bad.says("Run stuck"), key, link(key, run), run.headline()));
+    }
+    for (key, request) in approvals.records().filter(|(_, request)| !request.is_approved()) {
+        let Some(run) = runs.get(&request.run()) else { continue };
+        let text = format!("the run {} waits at the stage {}", run.meta.key.name, request.spec.target_stage);
+        let waiting =
+            item(Tone::Idle.says("Approval"), key.sibling(&run.spec.placement_name), link(key, run), text);
+        items.push(Item { button: actions::button(visit, Action::ApproveStage, key).await?, ..waiting });
+    }
+    items.extend(drift(visit, pairs));
+    items.extend(etcds.records().filter(|_| store.has_etcd()).flat_map(|(key, etcd)| of_etcd(key, etcd)));
+    let is_whole = clusters.is_whole && pairs.is_whole && placements.is_whole && approvals.is_whole;
+    Ok(look::panel("Needs attention", list(items, is_whole)))
+}
+
+fn of_clusters(clusters: &Seen<Member>) -> Vec<Item> {
+    let state = |word| Params::default().with("state", word).link("/clusters");
+    let now = Timestamp::now();
+    let kinds: [(_, _, _, Test); 4] = [
+        (Tone::Off.says("Offline"), state("Unreachable"), "no heartbeats", &|member| {
+            member.vitals.state == ClusterState::Unreachable
+        }),
+        (Tone::Off.says("Offline"), state("Unavailable"), "the API server is down", &|member| {
+            member.vitals.state == ClusterState::Unavailable
+        }),
+        (
+            Tone::Warn.says("Recovery"),
+            state("Recovering"),
+            "changes are held since the hub was restored; run `hubctl recover`",
+            &|member| member.cluster.is_recovering,
+        ),
+        (Tone::Warn.says("Certificate"), state(""), "it should have been renewed by now", &|member| {
+            member.vitals.certificate.is_some_and(|it| it.is_overdue(now))
+        }),
+    ];
+    let items = kinds.into_iter().filter_map(|(state, link, text, is_affected)| {
+        match clusters
+            .records()
+            .filter(|(_, member)| is_affected(member))
+            .map(|(key, _)| key)
+            .collect::<Vec<_>>()[..]
+        {
+            [] => None,
+            [only] => Some(item(state, only, look::cluster_link(&only.name), text)),
+            ref all => Some(item(
+                state,
+                look::plural(all.len(), "cluster"),
+                link,
+                format!("{text}: {}", counted("cluster", all)),
+            )),
+        }
+    });
+    items.collect()
+}
+
+fn of_placement(key: &Key, placed: &Placed, now: Timestamp) -> Option<Item> {
+    let (state, Placed { asked, rollout, .. }) = (states::of_placement(placed), placed);
+    let since = conditions::find(&rollout.status.conditions, READY)
+        .and_then(|ready| ready.last_transition_time.time());
+    let waits_for_a_person = asked.is_paused || asked.spec.strategy.type_ == StrategyType::External;
+    let is_slow = !waits_for_a_person && since.is_some_and(|since| now.duration_since(since) > SLOW_AFTER);
+    let state = match rollout.state() {
+        _ if state.tone == Tone::Bad => state,
+        summary::State::Progressing | summary::State::Pending if is_slow => Tone::Warn.says("Stuck"),
+        summary::State::Unscheduled => state,
+        _ => return None,
+    };
+    Some(Item { since, ..item(state, key, placement_link(key), rollout.cause()) })
+}
+
+fn drift(visit: &Visit, pairs: &Seen<Pair>) -> Vec<Item> {
+    let mut drifted = BTreeMap::<_, Vec<_>>::new();
+    for cached in pairs.iter() {
+        if let (Some(placement), Ok(pair)) = (&cached.parent, cached.record())
+            && states::of_pair(pair, false).tone == Tone::Warn
+            && !visit.app.store.is_offline(&pair.binding.cluster)
+        {
+            drifted.entry(placement).or_default().push(&pair.binding.cluster);
+        }
+    }
+    let items = drifted.into_iter().map(|(key, clusters)| {
+        item(
+            Tone::Warn.says("Drift"),
+            key,
+            placement_link(key),
+            format!("objects differ from the hub's on {}", counted("cluster", clusters)),
+        )
+    });
+    items.collect()
+}
+
+fn of_etcd(key: &Key, etcd::Cluster { spec, status, .. }: &etcd::Cluster) -> Vec<Item> {
+    let kinds = [
+        (ETCD_READY, Tone::Bad.says("etcd down")),
+        (BACKUP_READY, Tone::Warn.says("Stale backup")),
+        (BACKUP_VERIFIED, Tone::Warn.says("Unproven backup")),
+    ];
+    let items = kinds.into_iter().filter(|_| spec.replicas > 0).filter_map(|(type_, state)| {
+        let failing = status.condition(type_).filter(|condition| condition.truth() == Truth::False)?;
+        Some(Item {
+            since: failing.last_transition_time.time(),
+            ..item(state, key, Params::naming(key).link("/etcd"), &failing.message)
+        })
+    });
+    items.collect()
+}
+
+fn list(items: Vec<Item>, is_whole: bool) -> Markup {
+    let mut kinds = BTreeMap::<_, Vec<_>>::new();
+    items
+        .into_iter()
+        .for_each(|item| kinds.entry((item.state.tone, item.state.word)).or_default().push(item));
+    let line = |item: &Item| {
+        html! {
+            div.item {
+                (item.state)
+                span { a href=(item.link) { (item.subject) } " " span.dim { (look::prose(&item.text)) } }
+                span.dim { @if item.since.is_some() { (look::when(item.since)) } }
+                span { (item.button) }
+            }
+        }
+    };
+    html! {
+        @if kinds.is_empty() && is_whole { p { (Tone::Good.says("Nothing needs attention.")) } }
+        @for ((_, word), items) in &kinds {
+            div id={ "attention-" (word.replace(' ', "-")) } {
+                @for item in items.iter().take(ITEMS_SHOWN) { (line(item)) }
+                @if items.len() > ITEMS_SHOWN {
+                    details {
+                        summary { (items.len() - ITEMS_SHOWN) " more" }
+                        @for item in items.iter().skip(ITEMS_SHOWN) { (line(item)) }
+                    }
+                }
+            }
+        }
+        @if !is_whole { (look::note("This covers only what your rights let you list.")) }
+    }
+}
