@@ -1,5 +1,4 @@
 // Keeps a page current, and adds the keys. Every page also works without it.
-"use strict";
 
 const THEME_KEY = "fleethub-theme";
 /** The server sends a sign of life every 10 s. */
@@ -111,7 +110,8 @@ function follow(path) {
     source?.close();
     clearTimeout(timer);
     if (document.hidden) return;
-    const opened = (source = new EventSource(path));
+    const opened = new EventSource(path);
+    source = opened;
     opened.addEventListener("message", catchUp);
     for (const type of ["message", "alive"]) opened.addEventListener(type, expectLife);
     opened.addEventListener("error", () => {
@@ -174,8 +174,15 @@ function switchTheme() {
 document.addEventListener("DOMContentLoaded", () => {
   document.getElementById("theme")?.addEventListener("click", switchTheme);
   document.addEventListener("keydown", handleKey);
+  let isUsingKeys = false;
+  for (const type of ["keydown", "pointerdown"]) {
+    document.addEventListener(type, () => {
+      isUsingKeys = type === "keydown";
+    });
+  }
+  // The arrow keys change a select at each step, so only the pointer sends its form at once.
   document.addEventListener("change", ({ target }) => {
-    if (target instanceof HTMLSelectElement) target.form?.requestSubmit();
+    if (target instanceof HTMLSelectElement && !isUsingKeys) target.form?.requestSubmit();
   });
   setInterval(showTimes, 1000);
   if (document.body.dataset.events) follow(document.body.dataset.events);

@@ -123,18 +123,19 @@ fn objection(hosts: &[String], method: &Method, headers: &HeaderMap) -> Option<&
 
 /// Also puts the frame round a page, or round the failure that takes its place.
 async fn identify(State(app): State<Arc<App>>, mut request: Request, next: Next) -> Response {
+    let is_read = request.method() == Method::GET;
     let can_leave = app.door.revocable(request.headers()).is_some();
     let wanted = request.uri().path_and_query().map_or("/", |path| path.as_str()).to_owned();
     let viewer = match app.door.viewer(request.headers()).await {
         Ok(viewer) => viewer,
-        Err(failure) => return frame::outside(&app, failure, &wanted),
+        Err(failure) => return frame::outside(&app, failure, &wanted, is_read),
     };
     let visit = Visit { app, viewer };
     request.extensions_mut().insert(visit.clone());
     let mut response = next.run(request).await;
     match (response.extensions_mut().remove::<Page>(), response.extensions_mut().remove::<Failure>()) {
-        (_, Some(failure @ Failure::Unknown(_))) => frame::outside(&visit.app, failure, &wanted),
-        (_, Some(failure)) => frame::inside(&visit, &failure.page(), can_leave),
+        (_, Some(failure @ Failure::Unknown(_))) => frame::outside(&visit.app, failure, &wanted, is_read),
+        (_, Some(failure)) => frame::inside(&visit, &failure.page(is_read), can_leave),
         (Some(page), _) => frame::inside(&visit, &page, can_leave),
         (None, None) => response,
     }
@@ -161,7 +162,7 @@ async fn enter(app: &App, headers: &HeaderMap, params: &Params) -> Response {
                 format!("{cookie}; Path=/; HttpOnly; SameSite=Lax{}", if is_tls { "; Secure" } else { "" });
             ([(SET_COOKIE, cookie)], Redirect::to(next)).into_response()
         }
-        Err(failure) => frame::outside(app, failure, next),
+        Err(failure) => frame::outside(app, failure, next, false),
     }
 }
 

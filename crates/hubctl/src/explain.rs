@@ -7,7 +7,7 @@ use hub_core::records::{Cluster, Placement, labels_of};
 use hub_core::rollout_policy::{Gates, Terms};
 use hub_core::{Object, Record, Scope, Timestamp};
 use operations::explain::{Facts, answer};
-use operations::runs::Runs;
+use operations::runs::{Runs, foremost};
 use operations::situation::{self, Situation};
 use serde::de::IgnoredAny;
 use serde_json::json;
@@ -57,7 +57,7 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
         cluster: cluster.map(Cluster::read).transpose()?,
         members: &situation::members(&clusters)?,
         situation: &situation,
-        run: runs.newest(),
+        run: foremost(&runs.all),
     })?;
     output::show(flags.output, &json!(answer), || {
         let since = answer

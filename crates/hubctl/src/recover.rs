@@ -151,15 +151,7 @@ async fn accept(hub: &Hub, clusters: &Collection, members: &[Member], flags: &Ac
         acceptance.placements.extend(wanted.iter().map(String::as_str));
         (*member, json!({ACCEPTANCE_ANNOTATION: acceptance.to_string()}))
     });
-    // Or fleethub's agent would hold changes when it takes a stock agent's place, however much later.
-    let stock = members
-        .iter()
-        .filter(|member| flags.all && is_meant(member) && !member.has_our_agent && member.report.is_none());
-    let stock = stock.filter_map(|member| {
-        let acceptance = format!("{} {}", member.object.annotation(EPOCH_ANNOTATION)?, Acceptance::ALL);
-        Some((member, json!({ACCEPTANCE_ANNOTATION: acceptance})))
-    });
-    annotate(clusters, accepted.chain(stock)).await?;
+    annotate(clusters, accepted).await?;
     output::print(&format!("{what}: accepted on {on}"))
 }
 

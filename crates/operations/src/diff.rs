@@ -1,9 +1,13 @@
 //! One object's change, as a unified diff of its YAML.
 
+use std::time::Duration;
+
 use hub_core::api::placement::ObjectRef;
 use serde_json::{Value, json};
 use similar::TextDiff;
 
+/// After that, the rest of a diff is right but no longer the shortest.
+const PATIENCE: Duration = Duration::from_millis(200);
 /// Some tools keep a copy of the whole object in an annotation.
 const SECRET_PARTS: [&str; 3] = ["/data", "/stringData", "/metadata/annotations"];
 
@@ -16,7 +20,12 @@ pub fn of(object: &ObjectRef, old: Option<&Value>, new: Option<&Value>) -> Strin
     }
     let yaml = |value: &Value| serde_saphyr::to_string(value).unwrap_or_else(|_| format!("{value:#}\n"));
     let (old_text, new_text) = (shown_old.as_ref().map(yaml).unwrap_or_default(), yaml(&shown_new));
-    let lines = TextDiff::from_lines(&old_text, &new_text).unified_diff().context_radius(2).to_string();
+    let lines = TextDiff::configure()
+        .timeout(PATIENCE)
+        .diff_lines(&old_text, &new_text)
+        .unified_diff()
+        .context_radius(2)
+        .to_string();
     let lines: String = lines
         .lines()
         .skip(1)

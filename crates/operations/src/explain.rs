@@ -33,7 +33,7 @@ pub struct Facts<'a> {
     pub cluster: Option<Cluster>,
     pub members: &'a Members,
     pub situation: &'a Situation,
-    /// The placement's newest staged run.
+    /// See [`crate::runs::foremost`].
     pub run: Option<&'a Run>,
 }
 

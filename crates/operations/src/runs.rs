@@ -71,6 +71,11 @@ impl Run {
     }
 }
 
+/// The run to look at: the newest that is under way, or else the newest.
+pub fn foremost<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Option<&'a Run> {
+    runs.into_iter().max_by_key(|run| (run.is_under_way(), run.recency()))
+}
+
 pub struct Runs {
     live: Collection,
     /// The oldest first.
@@ -81,13 +86,9 @@ impl Runs {
     pub async fn of(client: &Client, placement: &Key) -> anyhow::Result<Self> {
         let (live, namespace) =
             (client.twins::<ClusterStagedUpdateRun>(), placement.namespace.as_deref().map(str::to_owned));
-        let mut all = live
-            .list(&Scope { namespace, ..Scope::default() })
-            .await?
-            .iter()
-            .map(Run::read)
-            .collect::<Result<Vec<_>, _>>()?;
-        all.retain(|run| run.spec.placement_name == *placement.name);
+        let mut stored = live.list(&Scope { namespace, ..Scope::default() }).await?;
+        stored.retain(|run| Run::parent(run).as_ref() == Some(placement));
+        let mut all = stored.iter().map(Run::read).collect::<Result<Vec<_>, _>>()?;
         all.sort_by_key(Run::recency);
         Ok(Self { live, all })
     }

@@ -155,6 +155,7 @@ impl Runner {
                 report_back_to,
                 pairs,
                 overrides_of: &|binding: &Binding| overrides.in_cache(&self.clusters, binding),
+                is_proven: placement.record.excused.works,
                 approved: approved.map(|cached| &*cached.meta.key.name).collect(),
                 now,
             },

@@ -41,8 +41,7 @@ pub fn of(
     let (own, mut manifests) = match finding {
         Finding::Refused(why) => (vec![failed(why.clone())], Vec::new()),
         Finding::Held => {
-            let why =
-                "the hub was restored, so the member keeps what it has until `hubctl recover` accepts this";
+            let why = "the member keeps what it has, until its cluster has left or `hubctl recover` accepts the restored hub";
             // What the backup says of the objects is no longer so, except that they have run or belong to another.
             let mut manifests = stored.resource_status.manifests.clone();
             for report in &mut manifests {

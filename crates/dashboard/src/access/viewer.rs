@@ -13,6 +13,8 @@ use serde_json::{Value, json};
 /// How long a right that is taken away, or a token that has expired, can still show a page.
 const ANSWERS_HOLD: Duration = Duration::from_secs(60);
 
+const ANSWERS_KEPT: usize = 20_000;
+
 pub struct Viewer {
     pub name: String,
     /// With the viewer's own credentials.
@@ -31,15 +33,25 @@ impl Viewer {
     pub async fn may(&self, verb: &str, kind: &ApiResource, namespace: Option<&str>) -> Result<bool> {
         let (verb, subresource) = verb.split_once('/').unwrap_or((verb, ""));
         let action = json!({"verb": verb, "group": kind.group, "resource": kind.plural, "subresource": subresource, "namespace": namespace});
-        let (question, is_fresh) = (action.to_string(), |asked: &Instant| asked.elapsed() < ANSWERS_HOLD);
-        if let Some((answer, _)) = self.answers.lock().get(&question).filter(|(_, asked)| is_fresh(asked)) {
-            return Ok(*answer);
+        let question = action.to_string();
+        let known = self.answers.lock().get(&question).copied();
+        if let Some((answer, _)) = known.filter(|(_, asked)| asked.elapsed() < ANSWERS_HOLD) {
+            return Ok(answer);
         }
         let review = json!({"spec": {"resourceAttributes": action}});
-        let review: Value =
-            self.client.of::<SelfSubjectAccessReview>().create(None, &review).await?.parse()?;
-        let (answer, mut answers) = (review["status"]["allowed"] == true, self.answers.lock());
-        answers.retain(|_, (_, asked)| is_fresh(asked));
+        let answer = match (self.client.of::<SelfSubjectAccessReview>().create(None, &review).await, known) {
+            (Ok(review), _) => review.parse::<Value>()?["status"]["allowed"] == true,
+            // An outage is when the last known state is wanted most, and no right can change during one.
+            (Err(error), Some((answer, _))) if error.status().is_none_or(|status| status.code >= 500) => {
+                answer
+            }
+            (Err(error), _) => return Err(error),
+        };
+        let mut answers = self.answers.lock();
+        // A viewer can name any namespace.
+        if answers.len() >= ANSWERS_KEPT {
+            answers.clear();
+        }
         answers.insert(question, (answer, Instant::now()));
         Ok(answer)
     }

@@ -57,13 +57,14 @@ async fn accept(client: &Client, cluster: Object) -> Result<Proposal<'_>, Failur
     let (mut lines, requests) = match application.choose(None) {
         Ok(chosen) => (Vec::new(), vec![chosen]),
         // As with `hubctl accept --request`, a person has to say which.
-        Err(_) => {
+        Err(why) => {
             let open = application
                 .filed
                 .iter()
                 .filter(|filed| filed.awaits_person() && filed.request.subject.is_ok());
             let doubt = "Anyone with a bootstrap token can ask under any name. Approve only the request that your agent's log names.";
-            (vec![doubt.to_owned()], open.map(Some).collect())
+            let cause = why.to_string().split(['(', ':']).next().unwrap_or_default().trim().to_owned();
+            (vec![cause, doubt.to_owned()], open.map(Some).collect())
         }
     };
     if requests.is_empty() {
@@ -171,7 +172,7 @@ async fn switch<'a>(client: &'a Client, action: Action, object: &Object) -> Resu
         ),
         _ => ("Resume", RunState::Run, "its clusters move again, as its strategy allows"),
     };
-    if placement::switch(&placed, runs.last()) != Some(action) {
+    if placement::switch(&placed, runs::foremost(&runs)) != Some(action) {
         return Err(Failure::Outdated(format!("{key} has no rollout to {}.", verb.to_lowercase())));
     }
     let touched: Vec<_> = match state {
@@ -180,7 +181,11 @@ async fn switch<'a>(client: &'a Client, action: Action, object: &Object) -> Resu
     };
     let named = touched.iter().map(|run| format!("this sets the state of the run {}", run.meta.key.name));
     let lines = [placed.rollout.headline(), effect.to_owned()].into_iter().chain(named).collect();
-    let identity = format!("{} {:?}", seen.uid, Vec::from_iter(touched.iter().map(|run| &run.meta.uid)));
+    // Resuming releases whatever is newest by then.
+    let released =
+        (state == RunState::Run).then_some((seen.generation, &placed.rollout.status.observed_resource_index));
+    let identity =
+        format!("{} {released:?} {:?}", seen.uid, Vec::from_iter(touched.iter().map(|run| &run.meta.uid)));
     let write = choice(verb, async move { runs::switch(client, &seen, &placed.asked, state).await });
     Ok(Proposal {
         title: format!("{verb} the rollout of {key}?"),

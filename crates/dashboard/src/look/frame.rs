@@ -26,7 +26,7 @@ pub fn inside(Visit { app, viewer }: &Visit, page: &Page, can_leave: bool) -> Re
     };
     let body = html! {
         @if app.store.is_cut_off() {
-            p.banner id="cut-off" role="alert" { "The hub does not answer. This is what was last known." }
+            p.banner id="cut-off" role="alert" { "The hub does not answer, or refuses the dashboard. This is what was last known." }
         }
         (page.body)
     };
@@ -34,10 +34,9 @@ pub fn inside(Visit { app, viewer }: &Visit, page: &Page, can_leave: bool) -> Re
 }
 
 /// For a browser that is not let in, or not yet. `next` is where it wants to go.
-pub fn outside(app: &App, failure: Failure, next: &str) -> Response {
-    let mut page = failure.page();
+pub fn outside(app: &App, failure: Failure, next: &str, is_read: bool) -> Response {
+    let mut page = failure.page(is_read);
     if let Failure::Unknown(why) = failure {
-        page.events = None;
         page.body = html! {
             section.panel.narrow {
                 h1 { "Sign in" }

@@ -19,7 +19,7 @@ use crate::params::Params;
 use crate::server::Visit;
 use crate::store::{Member, Pair, Placed, Seen};
 
-/// A rollout that has not ended by then is worth a look.
+/// What is not settled by then is worth a look.
 const SLOW_AFTER: SignedDuration = SignedDuration::from_mins(15);
 /// Of one kind. The others are folded away.
 const ITEMS_SHOWN: usize = 3;
@@ -78,6 +78,15 @@ pub async fn panel(visit: &Visit, clusters: &Seen<Member>, pairs: &Seen<Pair>) -
             items.extend(of_placement(key, placed, Timestamp::now()));
         }
     }
+    let is_whole = [
+        clusters.is_whole,
+        pairs.is_whole,
+        placements.is_whole,
+        runs.is_whole,
+        approvals.is_whole,
+        etcds.is_whole || !store.has_etcd(),
+    ];
+    items.extend(failed_runs(&runs, &placements));
     let runs: BTreeMap<_, &Run> = runs.records().filter(|(_, run)| !run.status.is_final()).collect();
     let link = |key: &Key, run: &Run| placement_link(&key.sibling(&run.spec.placement_name));
     for (key, run) in runs.iter().filter(|(_, run)| run.status.standing(run.spec.state) == "Stuck") {
@@ -91,9 +100,14 @@ pub async fn panel(visit: &Visit, clusters: &Seen<Member>, pairs: &Seen<Pair>) -
         items.push(Item { button: actions::button(visit, Action::ApproveStage, key).await?, ..waiting });
     }
     items.extend(drift(visit, pairs));
-    items.extend(etcds.records().filter(|_| store.has_etcd()).flat_map(|(key, etcd)| of_etcd(key, etcd)));
-    let is_whole = clusters.is_whole && pairs.is_whole && placements.is_whole && approvals.is_whole;
-    Ok(look::panel("Needs attention", list(items, is_whole)))
+    items.extend(
+        etcds
+            .records()
+            .filter(|_| store.has_etcd())
+            .flat_map(|(key, etcd)| of_etcd(key, etcd, Timestamp::now())),
+    );
+
+    Ok(look::panel("Needs attention", list(items, is_whole.into_iter().all(|it| it))))
 }
 
 fn of_clusters(clusters: &Seen<Member>) -> Vec<Item> {
@@ -151,6 +165,26 @@ fn of_placement(key: &Key, placed: &Placed, now: Timestamp) -> Option<Item> {
     Some(Item { since, ..item(state, key, placement_link(key), rollout.cause()) })
 }
 
+/// Of each placement, the newest run if that has failed. One that a RolloutPolicy has ended is told of already.
+fn failed_runs(runs: &Seen<Run>, placements: &Seen<Placed>) -> Vec<Item> {
+    let mut all: Vec<_> = runs.records().collect();
+    all.sort_by_key(|(_, run)| run.recency());
+    let newest: BTreeMap<_, _> =
+        all.into_iter().map(|(key, run)| (key.sibling(&run.spec.placement_name), run)).collect();
+    let items = placements.records().filter(|(_, placed)| placed.asked.record.standing.is_none()).filter_map(
+        |(key, _)| {
+            let run = newest.get(key).filter(|run| run.status.is_final() && !run.has_succeeded())?;
+            Some(item(
+                Tone::Bad.says("Run failed"),
+                key,
+                placement_link(key),
+                format!("{}: {}", run.meta.key.name, run.headline()),
+            ))
+        },
+    );
+    items.collect()
+}
+
 fn drift(visit: &Visit, pairs: &Seen<Pair>) -> Vec<Item> {
     let mut drifted = BTreeMap::<_, Vec<_>>::new();
     for cached in pairs.iter() {
@@ -172,19 +206,33 @@ fn drift(visit: &Visit, pairs: &Seen<Pair>) -> Vec<Item> {
     items.collect()
 }
 
-fn of_etcd(key: &Key, etcd::Cluster { spec, status, .. }: &etcd::Cluster) -> Vec<Item> {
+fn of_etcd(key: &Key, etcd::Cluster { spec, status, .. }: &etcd::Cluster, now: Timestamp) -> Vec<Item> {
     let kinds = [
         (ETCD_READY, Tone::Bad.says("etcd down")),
         (BACKUP_READY, Tone::Warn.says("Stale backup")),
         (BACKUP_VERIFIED, Tone::Warn.says("Unproven backup")),
     ];
-    let items = kinds.into_iter().filter(|_| spec.replicas > 0).filter_map(|(type_, state)| {
-        let failing = status.condition(type_).filter(|condition| condition.truth() == Truth::False)?;
-        Some(Item {
-            since: failing.last_transition_time.time(),
-            ..item(state, key, Params::naming(key).link("/etcd"), &failing.message)
-        })
-    });
+    let items = kinds
+        .into_iter()
+        .filter(|(type_, _)| spec.replicas > 0 && (*type_ == ETCD_READY || spec.backup.store().is_some()))
+        .filter_map(|(type_, state)| {
+            let failing = status.condition(type_).filter(|condition| match condition.truth() {
+                Truth::False => true,
+                // That is how an overdue one is reported. A new cluster starts so, too.
+                Truth::Unknown => {
+                    condition.reason != "NotVerifiedYet"
+                        && condition
+                            .last_transition_time
+                            .time()
+                            .is_some_and(|since| now.duration_since(since) > SLOW_AFTER)
+                }
+                Truth::True => false,
+            })?;
+            Some(Item {
+                since: failing.last_transition_time.time(),
+                ..item(state, key, Params::naming(key).link("/etcd"), &failing.message)
+            })
+        });
     items.collect()
 }
 

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use axum::Extension;
-use hub_core::api::placement::{ClusterResourceSnapshot, open_envelopes};
+use hub_core::api::placement::{ClusterResourceSnapshot, Opened, open_envelopes};
 use hub_core::records::{SnapshotPart, load_revision};
 use hub_core::{Collection, Object, Record, Scope};
 use maud::{Markup, html};
@@ -85,14 +85,9 @@ async fn changes(
         Some((_, head)) => open_envelopes(load_revision(snapshots, &head.key()).await?)?,
         None => Vec::new(),
     };
-    let mut sides = BTreeMap::new();
-    for (side, objects) in [&old, &new].into_iter().enumerate() {
-        for (object, manifest) in objects {
-            sides.entry(object.identity()).or_insert((object, [None; 2])).1[side] = Some(manifest);
-        }
-    }
-    let changed = sides.values().filter(|(_, [old, new])| old != new);
-    let text: String = changed.map(|(object, [old, new])| diff::of(object, *old, *new)).collect();
+    let text = tokio::task::spawn_blocking(move || compare(&old, &new))
+        .await
+        .map_err(|error| Failure::Hub(error.to_string()))?;
     let title = earlier.map_or_else(
         || format!("All of revision {index}"),
         |(earlier, _)| format!("From revision {earlier} to {index}"),
@@ -112,4 +107,22 @@ async fn changes(
         (look::note("These are the hub's objects, before overrides. The values of Secrets are hidden."))
     };
     Ok(look::panel(&title, body))
+}
+
+/// It stops once there is more than can be shown.
+fn compare(old: &[Opened], new: &[Opened]) -> String {
+    let (mut sides, mut text, mut lines) = (BTreeMap::new(), String::new(), 0);
+    for (side, objects) in [old, new].into_iter().enumerate() {
+        for (object, manifest) in objects {
+            sides.entry(object.identity()).or_insert((object, [None; 2])).1[side] = Some(manifest);
+        }
+    }
+    for (object, [old, new]) in sides.into_values().filter(|(_, [old, new])| old != new) {
+        let change = diff::of(object, old, new);
+        (lines, text) = (lines + change.lines().count(), text + &change);
+        if lines > LINES_SHOWN {
+            break;
+        }
+    }
+    text
 }

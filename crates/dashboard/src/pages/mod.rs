@@ -61,7 +61,8 @@ pub enum Failure {
 }
 
 impl Failure {
-    pub fn page(&self) -> Page {
+    /// Only the answer to a read is ever fetched again, or a browser would repeat a write.
+    pub fn page(&self, is_read: bool) -> Page {
         let (status, title, text) = match self {
             Self::Unknown(why) => (StatusCode::UNAUTHORIZED, "Sign in", *why),
             Self::Forbidden(why) => (StatusCode::FORBIDDEN, "Not allowed", why.as_str()),
@@ -78,8 +79,8 @@ impl Failure {
         };
         let body = html! { section.panel.narrow { h1 { (title) } p { (prose(text)) } a href="/" { "To the overview" } } };
         // These can end without the viewer's doing.
-        let events =
-            matches!(self, Self::Loading | Self::Missing(_) | Self::Hub(_)).then(|| "/events".to_owned());
+        let events = (is_read && matches!(self, Self::Loading | Self::Missing(_) | Self::Hub(_)))
+            .then(|| "/events".to_owned());
         Page { title: title.to_owned(), section: None, body, events, status }
     }
 }

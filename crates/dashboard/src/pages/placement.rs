@@ -8,7 +8,7 @@ use hub_core::Key;
 use hub_core::api::placement::{Counts, RunState, StrategyType};
 use hub_core::records::{Labels, Revision};
 use maud::{Markup, html};
-use operations::runs::Run;
+use operations::runs::{Run, foremost};
 
 use super::{Failure, Page, Section, explanation, stages};
 use crate::actions::{self, Action};
@@ -28,7 +28,7 @@ pub async fn page(Extension(visit): Extension<Visit>, params: Params) -> Result<
         store.runs.children_of(viewer, &key, namespace),
         store.clusters.all(viewer),
     )?;
-    let run = runs.records().map(|(_, run)| run).max_by_key(|run| run.recency());
+    let run = foremost(runs.records().map(|(_, run)| run));
     let is_staged = asked.spec.strategy.type_ == StrategyType::External;
     let Counts { clusters: chosen, updated, available, failed, offline, resources, .. } = rollout.counts();
     let cause = rollout.cause();

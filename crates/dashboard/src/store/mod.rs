@@ -3,6 +3,7 @@
 mod records;
 mod watched;
 
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
@@ -46,11 +47,15 @@ pub struct Store {
     etcd_controller: Cache<()>,
     client: Client,
     changes: Arc<AtomicU64>,
+    stalenesses: Vec<Staleness>,
 }
+
+type Staleness = Box<dyn Fn() -> bool + Send + Sync>;
 
 struct Starter<'a> {
     catalog: &'a Catalog,
     crds: Cache<()>,
+    stalenesses: RefCell<Vec<Staleness>>,
     changes: Arc<AtomicU64>,
 }
 
@@ -89,6 +94,8 @@ impl Starter<'_> {
             running.synced().await;
             changes.fetch_add(1, Ordering::Relaxed);
         });
+        let asked = cache.clone();
+        self.stalenesses.borrow_mut().push(Box::new(move || asked.is_stale()));
         Watched { cache, is_served }
     }
 }
@@ -100,8 +107,11 @@ fn any<R: Record>(change: &Change<R>) -> bool {
 impl Store {
     pub fn start(client: &Client, catalog: &Catalog, namespace: &str) -> anyhow::Result<Self> {
         let crds = Cache::new(client.of::<CustomResourceDefinition>().metadata_only(), Scope::default());
-        let (starter, all, leases) =
-            (Starter { catalog, crds, changes: Arc::default() }, Scope::default, || client.of::<Lease>());
+        let (starter, all, leases) = (
+            Starter { catalog, crds, changes: Arc::default(), stalenesses: RefCell::default() },
+            Scope::default,
+            || client.of::<Lease>(),
+        );
         let leader = Scope { namespace: Some(namespace.to_owned()), ..Scope::name(ETCD_CONTROLLER) };
         let store = Self {
             clusters: starter.watch(client.of::<ManagedCluster>(), all(), any),
@@ -119,6 +129,7 @@ impl Store {
             etcd_controller: starter.watch(leases().metadata_only(), leader, any).cache,
             client: client.clone(),
             changes: starter.changes.clone(),
+            stalenesses: starter.stalenesses.take(),
         };
         ensure!(
             store.clusters.is_served.load(Ordering::Relaxed),
@@ -143,9 +154,9 @@ impl Store {
                 .any(|etcd| etcd.record().is_ok_and(|etcd| etcd.status.last_operation.is_some()))
     }
 
-    /// Whether the hub does not answer, so that the caches may be out of date.
+    /// Whether the hub does not answer, or refuses a watch, so that the caches may be out of date.
     pub fn is_cut_off(&self) -> bool {
-        self.client.is_cut_off()
+        self.client.is_cut_off() || self.stalenesses.iter().any(|is_stale| is_stale())
     }
 
     /// It needs no right, since a placement's own status says so too.

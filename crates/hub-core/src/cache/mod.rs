@@ -80,6 +80,12 @@ impl<R: Record> Cache<R> {
         sides.iter().find(|side| **side != Freshness::Synced).cloned().unwrap_or(Freshness::Synced)
     }
 
+    /// Whether it had synced, and now fails to list again.
+    pub fn is_stale(&self) -> bool {
+        self.freshness() == Freshness::Synced
+            && self.0.stores.iter().any(|store| store.read().has_failed_to_list())
+    }
+
     /// Waits until the first list has succeeded or failed.
     pub async fn attempted(&self) {
         // The sender lives as long as `self`.
@@ -267,11 +273,14 @@ impl<R: Record> Cache<R> {
                 let meta = object.to_meta();
                 self.change(store, |store| store.watched_deletion(&meta.key, &meta.resource_version));
             }
-            Err(error) => self.0.freshness.send_modify(|sides| {
-                if sides[side] != Freshness::Synced {
-                    sides[side] = Freshness::Failing(error.to_string());
-                }
-            }),
+            Err(error) => {
+                store.write().note_failure();
+                self.0.freshness.send_modify(|sides| {
+                    if sides[side] != Freshness::Synced {
+                        sides[side] = Freshness::Failing(error.to_string());
+                    }
+                })
+            }
         }
     }
 

@@ -15,6 +15,8 @@ pub(super) struct Store<R> {
     epoch: u64,
     /// The newest resourceVersion that the watch has delivered since the last list began.
     watched_up_to: u64,
+    /// While a list is under way: whether an attempt at it has failed.
+    listing: Option<bool>,
 }
 
 struct Entry<R> {
@@ -25,7 +27,7 @@ struct Entry<R> {
 impl<R: Record> Store<R> {
     pub fn new() -> Self {
         let (by_parent, by_cluster) = (Index(HashMap::new()), Index(HashMap::new()));
-        Self { entries: HashMap::new(), by_parent, by_cluster, epoch: 0, watched_up_to: 0 }
+        Self { entries: HashMap::new(), by_parent, by_cluster, epoch: 0, watched_up_to: 0, listing: None }
     }
 
     pub fn get(&self, key: &Key) -> Option<&Arc<Cached<R>>> {
@@ -44,7 +46,16 @@ impl<R: Record> Store<R> {
         self.by_cluster.0.get(cluster).into_iter().flatten().filter_map(|key| self.get(key))
     }
 
+    pub fn note_failure(&mut self) {
+        self.listing = self.listing.map(|_| true);
+    }
+
+    pub fn has_failed_to_list(&self) -> bool {
+        self.listing == Some(true)
+    }
+
     pub fn begin_list(&mut self) {
+        self.listing.get_or_insert(false);
         self.epoch += 1;
         // A restored server counts from an earlier point again.
         self.watched_up_to = 0;
@@ -62,6 +73,7 @@ impl<R: Record> Store<R> {
 
     /// Drops what the list no longer had. A watch sends no event for those.
     pub fn end_list(&mut self) -> Vec<Change<R>> {
+        self.listing = None;
         let unseen = self.entries.iter().filter(|(_, entry)| entry.epoch != self.epoch);
         let vanished: Vec<Key> = unseen.map(|(key, _)| key.clone()).collect();
         vanished.iter().filter_map(|key| self.remove(key)).collect()
@@ -242,6 +254,19 @@ mod tests {
         store.listed(a(3));
         store.end_list();
         assert_eq!(held(&store), Some(9));
+    }
+
+    #[test]
+    fn a_failed_list_shows_until_one_is_complete() {
+        let mut store = Store::<()>::new();
+        store.note_failure();
+        assert!(!store.has_failed_to_list());
+        store.begin_list();
+        store.note_failure();
+        store.begin_list();
+        assert!(store.has_failed_to_list());
+        store.end_list();
+        assert!(!store.has_failed_to_list());
     }
 
     #[test]

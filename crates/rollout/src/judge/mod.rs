@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use hub_core::api::placement::{Edition, Excused, Failure, OnFailure, TrackRecord, resolve_share};
@@ -55,11 +56,13 @@ pub fn judge(stored: &TrackRecord, facts: &Facts) -> (TrackRecord, Option<Durati
         Some(known) if !facts.is_staged => record.standing = known,
         _ => {}
     }
-    if let Some(trial) = facts.trial
-        && let Some(superseded) = record.promising.take().filter(|it| it.id != trial.id)
+    let is_new = |trial: &&Edition| record.good.as_ref().is_none_or(|good| good.id != trial.id);
+    // One that is stopped or taken back is no longer watched, and so promises nothing.
+    if let (Some(trial), Some(promising)) = (facts.trial.filter(is_new), record.promising.take())
+        && promising.id != trial.id
     {
-        // The witnesses were compared with the earlier good edition. Storing this brings another pass.
-        record.good = Some(superseded);
+        // The witnesses were compared with the earlier good edition, so this takes another pass.
+        record.good = Some(promising);
         return (record, Some(Duration::ZERO));
     }
     if record.standing.is_some() {
@@ -73,8 +76,7 @@ pub fn judge(stored: &TrackRecord, facts: &Facts) -> (TrackRecord, Option<Durati
         return (record, None);
     };
     if record.good.as_ref().is_some_and(|good| good.id == trial.id) {
-        record.good = Some(trial.clone());
-        return (record, None);
+        return approve(record, trial, facts);
     }
     let tried: Vec<_> = facts.witnesses.iter().filter(|it| it.has_trial && !it.has_good).collect();
     if let Some(failure) = failure(trial, &tried, facts) {
@@ -83,35 +85,58 @@ pub fn judge(stored: &TrackRecord, facts: &Facts) -> (TrackRecord, Option<Durati
         record.failures.drain(..record.failures.len().saturating_sub(FAILURES_KEPT));
         return (record, None);
     }
-    let is_late =
-        |it: &&Witness| facts.deadlines.iter().all(|(_, deadline)| it.unready_for >= Some(deadline.after));
+    let (ready, late) =
+        (tried.iter().filter(|it| it.is_ready).count(), tried.iter().filter(|it| is_late(it, facts)).count());
     // One that no online cluster has tried has proved nothing.
-    if tried.iter().all(|it| it.is_ready || is_late(it)) && tried.iter().any(|it| it.is_ready) {
-        // A run has yet to be told whom to skip. Once it has ended, the fleet's common edition counts.
-        if facts.witnesses.iter().all(|it| it.has_trial && (it.is_ready || !facts.is_staged)) {
-            record.good = Some(trial.clone());
-            return (record, None);
+    if ready > 0 && ready + late == tried.len() {
+        if facts.witnesses.iter().all(|it| it.has_trial) {
+            return approve(record, trial, facts);
         }
         let is_out = facts.witnesses.iter().all(|it| it.has_trial || it.is_closed);
-        record.promising = is_out.then(|| trial.clone());
+        record.promising = (is_out && is_within_budget(late, tried.len(), facts)).then(|| trial.clone());
     }
     if tried.is_empty() {
         note_common(&mut record, facts);
     }
-    let mut late: Vec<_> = tried.iter().copied().filter(is_late).map(|it| it.name.to_owned()).collect();
-    if !late.is_empty() {
-        late.sort_unstable();
-        record.excused =
-            Excused { id: trial.id.clone(), clusters: late.into_iter().take(MOST_EXCUSED).collect() };
+    excuse(record, trial, &tried, facts)
+}
+
+/// A good edition cannot fail any more, and clusters that catch up with it need not wait for those that are late.
+fn approve(record: TrackRecord, trial: &Edition, facts: &Facts) -> (TrackRecord, Option<Duration>) {
+    let running: Vec<_> = facts.witnesses.iter().filter(|it| it.has_trial).collect();
+    excuse(TrackRecord { good: Some(trial.clone()), ..record }, trial, &running, facts)
+}
+
+/// Notes those among `running` that are late, if the budget covers them, and says when the next one is.
+fn excuse(
+    mut record: TrackRecord,
+    trial: &Edition,
+    running: &[&Witness],
+    facts: &Facts,
+) -> (TrackRecord, Option<Duration>) {
+    let late: BTreeSet<_> =
+        running.iter().filter(|it| is_late(it, facts)).map(|it| it.name.to_owned()).collect();
+    if !late.is_empty() && is_within_budget(late.len(), facts.witnesses.len(), facts) {
+        let (clusters, works) =
+            (late.into_iter().take(MOST_EXCUSED).collect(), running.iter().any(|it| it.is_ready));
+        record.excused = Excused { id: trial.id.clone(), clusters, works };
     }
     let limits = || {
         facts.deadlines.iter().flat_map(|(_, deadline)| [deadline.after, deadline.after.saturating_mul(2)])
     };
-    let left = tried
+    let left = running
         .iter()
         .filter_map(|it| it.unready_for)
         .flat_map(|spent| limits().filter_map(move |limit| limit.checked_sub(spent)));
     (record, left.filter(|left| !left.is_zero()).min())
+}
+
+fn is_late(witness: &Witness, facts: &Facts) -> bool {
+    facts.deadlines.iter().all(|(_, deadline)| witness.unready_for >= Some(deadline.after))
+}
+
+fn is_within_budget(late: usize, among: usize, facts: &Facts) -> bool {
+    facts.deadlines.iter().all(|(_, deadline)| late <= allowed(deadline, among))
 }
 
 fn failure(trial: &Edition, tried: &[&Witness], facts: &Facts) -> Option<Failure> {
@@ -157,9 +182,8 @@ fn note_common(record: &mut TrackRecord, facts: &Facts) {
     let running: Vec<_> =
         facts.witnesses.iter().filter(|it| it.is_ready || it.unready_for.is_some()).collect();
     let unready = running.iter().filter(|it| !it.is_ready).count();
-    let is_available = unready < running.len()
-        && facts.deadlines.iter().all(|(_, deadline)| unready <= allowed(deadline, running.len()));
-    if is_available && !running.iter().all(|it| it.has_good) {
+    if is_within_budget(unready, running.len(), facts) && running.iter().any(|it| it.is_ready && !it.has_good)
+    {
         record.good = Some(common.clone());
     }
 }

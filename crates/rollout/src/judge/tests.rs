@@ -172,9 +172,13 @@ fn of_two_policies_that_trip_the_one_that_rolls_back_decides() {
 fn a_cluster_is_excused_while_it_is_late_within_the_budget() {
     let mut case = Case::new(json!(1), OnFailure::Pause);
     case.of("b", "70 10 old");
-    assert_eq!(case.record.excused, Excused { id: "b".into(), clusters: ["70".into()].into() });
+    assert_eq!(case.record.excused, Excused { id: "b".into(), clusters: ["70".into()].into(), works: false });
     case.of("b", "ok 10 old");
     assert_eq!(case.record.excused, Excused::default());
+    for _ in 0..2 {
+        assert_eq!(case.of("b", "ok 70"), "b");
+        assert!(case.record.excused.works && case.record.excused.clusters.contains("70"));
+    }
 }
 
 #[test]
@@ -187,5 +191,6 @@ fn a_release_that_only_windows_held_up_is_judged_to_its_end_and_is_good_once_it_
     };
     assert_eq!(after("ok shut", "c"), "b");
     assert_eq!(after("ok 5", "c"), "a");
+    assert_eq!(after("ok shut", "a"), "a");
     assert_eq!(after("ok 60", "b"), "a, Rollback of b");
 }

@@ -41,6 +41,8 @@ pub struct Facts<'a> {
     pub overrides_of: &'a dyn Fn(&Binding) -> OverrideSet,
     /// The names of the requests that a person has approved.
     pub approved: HashSet<&'a str>,
+    /// Whether the release is ready on a cluster that it has changed.
+    pub is_proven: bool,
     pub now: Timestamp,
 }
 
@@ -175,7 +177,7 @@ fn summary(facts: &Facts, skipped: usize) -> String {
         !pair.deleting && pair.binding.is_chosen() && *pair.binding.resource_snapshot != *facts.revision
     };
     let notes = [
-        (skipped, "clusters that the placement has left meanwhile, so that the delete stage removed nothing"),
+        (skipped, "clusters that were left or excused meanwhile, so that the delete stage removed nothing"),
         (
             facts.pairs.values().filter(is_behind).count(),
             "clusters that were chosen meanwhile, and wait for the next run",

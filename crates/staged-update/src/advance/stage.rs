@@ -43,7 +43,7 @@ impl Pass<'_> {
                         && stage.clusters.iter().all(|cluster| cluster.phase == ClusterPhase::Skipped) =>
                 {
                     Standpoint::Failed(format!(
-                        "every cluster of the stage {name} has dropped out, so it has proved nothing"
+                        "every cluster of the stage {name} has dropped out or failed, so it has proved nothing"
                     ))
                 }
                 Standpoint::Done => self
@@ -148,11 +148,10 @@ impl Pass<'_> {
                 held = true;
             }
         }
-        // A stage in which no cluster is ready has proved nothing, and waits for the policy's verdict.
-        let has_proof = clusters.iter().any(|cluster| cluster.phase == ClusterPhase::Done);
+        // A release that is ready nowhere waits for the policy's verdict.
         for cluster in clusters.iter_mut().filter(|cluster| excused.contains(&cluster.cluster_name)) {
-            busy += i64::from(!has_proof);
-            self.enter(cluster, if has_proof { ClusterPhase::Skipped } else { ClusterPhase::Updating });
+            busy += i64::from(!facts.is_proven);
+            self.enter(cluster, if facts.is_proven { ClusterPhase::Skipped } else { ClusterPhase::Updating });
         }
         let is_online = |cluster: &&StagedCluster| {
             facts

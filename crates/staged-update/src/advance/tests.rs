@@ -97,6 +97,10 @@ impl Run {
             report_back_to: None,
             pairs: pairs.collect(),
             overrides_of: &|_| OverrideSet::default(),
+            is_proven: self
+                .bindings
+                .values()
+                .any(|(it, _)| &*it.resource_snapshot == NEW && it.progress.is_done()),
             approved: self.approved.iter().copied().collect(),
             now: Timestamp::from_second(self.second).unwrap(),
         };
@@ -299,7 +303,7 @@ fn a_cluster_without_a_window_takes_no_place_and_holds_up_the_next_stage() {
 }
 
 #[test]
-fn a_cluster_within_the_failure_budget_is_skipped_only_once_another_of_its_stage_is_ready() {
+fn a_cluster_within_the_failure_budget_is_skipped_only_once_another_is_ready() {
     let stages = [(&["a", "b"][..], json!({})), (&["c"], json!({}))];
     let mut run = Run::new(&stages, &[]);
     assert_eq!(run.step(), "+a");

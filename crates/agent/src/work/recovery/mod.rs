@@ -80,7 +80,8 @@ impl Applier {
         let history = match self.look_out().await? {
             Some(history) => history,
             // A cluster that is leaving cannot read its epoch, and still has works to let go of.
-            None if meta.deleting || work.orphans_everything() => self.history().await?.unwrap_or_default(),
+            None if meta.deleting => self.history().await?.unwrap_or_default(),
+            None if work.orphans_everything() => return Ok(None),
             None => return Err(no_epoch()),
         };
         let fresh = mark(&history, meta, work);

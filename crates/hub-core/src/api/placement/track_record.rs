@@ -67,6 +67,8 @@ pub struct Excused {
     /// With which edition.
     pub id: String,
     pub clusters: BTreeSet<String>,
+    /// Whether it is ready on another cluster.
+    pub works: bool,
 }
 
 impl Excused {
