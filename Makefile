@@ -1,4 +1,4 @@
-.PHONY: build tools demo test lint bench generate image dist
+.PHONY: build tools demo test lint bench chaos generate image dist
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 # Each subchart with a Deployment is a program and an image. So is hub-etcd-backup, which is linked apart.
@@ -41,6 +41,10 @@ lint: tools
 # For another size: make bench ARGS="--members 1000 --placements 10"
 bench: tools
 	cargo run --locked --release --bin testbed -- bench $(ARGS)
+
+# For a hundred: make chaos SEED=1 SEEDS=100
+chaos: tools
+	cargo run --locked --bin testbed -- chaos --seed $(or $(SEED),1) --seeds $(or $(SEEDS),1)
 
 # The CRDs, the charts' values and schemas, Grafana's dashboard, and docs/reference.
 generate:

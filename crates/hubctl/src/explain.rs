@@ -31,7 +31,7 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
     let object = flags.named.find(hub).await?.1;
     let (key, client) = (object.key(), &hub.client);
     let (clusters, policies, everywhere) =
-        (client.of::<ManagedCluster>(), client.of::<RolloutPolicy>(), Scope::default());
+        (client.of::<ManagedCluster>().lagging(), client.of::<RolloutPolicy>(), Scope::default());
     let (situation, clusters, runs, policies) = tokio::join!(
         Situation::read(client, &key),
         clusters.list(&everywhere),

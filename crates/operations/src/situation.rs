@@ -52,8 +52,10 @@ pub struct Situation {
 impl Situation {
     pub async fn read(client: &Client, placement: &Key) -> anyhow::Result<Self> {
         let scope = Scope::derived_from(placement);
-        let (bindings, policies) =
-            (client.twins::<ClusterResourceBinding>(), client.twins::<ClusterSchedulingPolicySnapshot>());
+        let (bindings, policies) = (
+            client.twins::<ClusterResourceBinding>().lagging(),
+            client.twins::<ClusterSchedulingPolicySnapshot>(),
+        );
         let (bindings, policies) = tokio::try_join!(bindings.list(&scope), policies.list(&scope))?;
         let mut situation = Self::default();
         for object in bindings {

@@ -1,4 +1,4 @@
-//! Real local control planes, for the demo, the end-to-end tests and the benchmark. Never shipped.
+//! Real local control planes, for the demo, the end-to-end tests, the benchmark and `make chaos`. Never shipped.
 //!
 //! etcd, kube-apiserver and kube-controller-manager are real, and listen on loopback. There is no kubelet:
 //! a [`SimulatedNode`] marks pods ready, a [`Pod`] of fleethub's own runs as a process, and a [`PodRunner`] runs
@@ -6,6 +6,7 @@
 
 pub mod arm;
 pub mod bench;
+pub mod chaos;
 pub mod demo;
 pub mod etcd;
 pub mod stock;

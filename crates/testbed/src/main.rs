@@ -1,5 +1,5 @@
 use clap::Parser;
-use testbed::{bench, demo};
+use testbed::{bench, chaos, demo};
 
 /// Runs fleethub on real local control planes
 #[derive(Parser)]
@@ -8,6 +8,8 @@ enum Command {
     Demo(demo::Flags),
     /// Measure time, writes and memory against the floor
     Bench(bench::Flags),
+    /// Make random edits under random faults, and check that nothing is lost
+    Chaos(chaos::Flags),
 }
 
 #[tokio::main]
@@ -17,6 +19,7 @@ async fn main() -> anyhow::Result<()> {
     let run = async {
         match Command::parse() {
             Command::Demo(flags) => demo::run(flags).await,
+            Command::Chaos(flags) => chaos::run(flags).await.map(|()| None),
             Command::Bench(flags) => bench::run(flags).await.map(|()| None),
         }
     };

@@ -6,6 +6,7 @@ mod admission;
 mod agent;
 mod azure;
 mod bad_input;
+mod chaos;
 mod chart_values;
 mod checkup;
 mod cluster_sets;

@@ -43,7 +43,15 @@ pub async fn page(Extension(visit): Extension<Visit>, params: Params) -> Result<
             p.banner id="hold" { "The removal guard holds a change: " (hold.losses) ". " (actions::button(&visit, Action::ApproveRemoval, &key).await?) }
         }
         dl.facts id="facts" {
-            div { dt { "Revision" } dd { (rollout.status.observed_resource_index) small { (resources) " objects" } } }
+            div {
+                dt { "Revision" }
+                dd {
+                    @match rollout.status.observed_resource_index.as_str() {
+                        "" => { "–" small { "its clusters have no common one" } },
+                        index => { (index) small { (resources) " objects" } },
+                    }
+                }
+            }
             div { dt { "Clusters" } dd { (chosen) small { (format!("{:?}", asked.spec.policy.placement_type)) } } }
             div { dt { "Updated" } dd { (updated) small { (if is_staged { "by staged runs" } else { "by a rolling update" }) } } }
             div { dt { "Available" } dd { (available) } }

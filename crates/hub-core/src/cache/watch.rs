@@ -78,11 +78,14 @@ fn open_as<const METADATA: bool>(collection: &Collection, scope: &Scope) -> Even
         Some(namespace) => Api::namespaced_with(client, namespace, kind),
         None => Api::all_with(client, kind),
     };
-    let config = watcher::Config {
+    let mut config = watcher::Config {
         label_selector: scope.label_selector(),
         field_selector: scope.field_selector(),
         ..Default::default()
     };
+    if collection.may_lag() {
+        (config.list_semantic, config.page_size) = (watcher::ListSemantic::Any, None);
+    }
     let unwrap = |event| match event {
         Event::Init => Event::Init,
         Event::InitApply(Watched(object)) => Event::InitApply(object),

@@ -39,6 +39,7 @@ pub struct Collection {
     /// The kind of the objects that have a namespace, if that is another.
     twin: Option<Arc<ApiResource>>,
     metadata_only: bool,
+    may_lag: bool,
     field_manager: Option<Arc<str>>,
     impersonated: Option<Arc<str>>,
 }
@@ -50,6 +51,7 @@ impl Collection {
             kind: Arc::new(kind),
             twin: None,
             metadata_only: false,
+            may_lag: false,
             field_manager: None,
             impersonated: None,
         }
@@ -124,6 +126,16 @@ impl Collection {
         self.call(Method::GET, format!("{}/{subresource}", self.path(key)?), JSON, Vec::new()).await
     }
 
+    /// Its lists come from the API server's cache, which is several times quicker and can be a moment behind. Only for what
+    /// is shown, never for what is acted on.
+    pub fn lagging(self) -> Self {
+        Self { may_lag: true, ..self }
+    }
+
+    pub(crate) fn may_lag(&self) -> bool {
+        self.may_lag
+    }
+
     /// Reads all objects in `scope`, page by page.
     pub async fn list(&self, scope: &Scope) -> Result<Vec<Object>> {
         self.list_pages(scope, scope.field_selector()).await
@@ -143,7 +155,8 @@ impl Collection {
         let accept = if self.metadata_only { METADATA_LIST } else { JSON };
         let (mut objects, mut next) = (Vec::new(), None);
         loop {
-            let mut path = format!("{}?limit=500", self.base(scope.namespace.as_deref())?);
+            let paging = if self.may_lag { "resourceVersion=0" } else { "limit=500" };
+            let mut path = format!("{}?{paging}", self.base(scope.namespace.as_deref())?);
             let query = [
                 ("labelSelector", scope.label_selector()),
                 ("fieldSelector", fields.clone()),

@@ -81,7 +81,8 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
     let placements = hub.served::<ClusterResourcePlacement>().await?.with_twin();
     let (client, discovery) = (&hub.client, Arc::new(Discovery::new(&hub.client).await?));
     let (edits, none) = (edits::read(hub, &discovery.catalog(), &flags).await?, Edits::default());
-    let (overrides, clusters) = (client.twins::<ClusterResourceOverride>(), client.of::<ManagedCluster>());
+    let (overrides, clusters) =
+        (client.twins::<ClusterResourceOverride>(), client.of::<ManagedCluster>().lagging());
     let policies = client.of::<RolloutPolicy>();
     let stored = tokio::try_join!(list(&placements), list(&overrides), list(&clusters), list(&policies))?;
     let namespaces = client.of::<Namespace>();

@@ -97,7 +97,9 @@ impl Inventory {
     }
 
     fn watch(&self, kind: &ApiResource) -> Watch {
-        let cache = Cache::new(self.client.collection(kind.clone()).metadata_only(), Scope::default());
+        let live = self.client.collection(kind.clone()).metadata_only();
+        let cache =
+            Cache::new(if self.interests.queue.is_some() { live } else { live.lagging() }, Scope::default());
         let (interests, watched) = (self.interests.clone(), kind.clone());
         cache.on_change(move |change| interests.wake_for(&watched, change));
         let (interests, running) = (self.interests.clone(), cache.clone());
