@@ -2,6 +2,7 @@ use anyhow::Result;
 use serde_json::json;
 use testbed::condition;
 
+use crate::manifests::pick_fixed;
 use crate::shared;
 use crate::world::{PLACEMENT, assert_mentions};
 
@@ -60,5 +61,15 @@ fn a_claim_is_a_property_and_one_that_is_no_number_costs_only_its_cluster() -> R
             "a: it reports no number for the property gpus.example.com",
         );
         Ok(())
+    })
+}
+
+#[test]
+fn a_server_side_apply_still_removes_what_it_drops_after_the_status_was_written() -> Result<()> {
+    shared::trio(async |world| {
+        world.place_settings("reapplied", json!({"policy": pick_fixed(&["a", "b"])})).await?;
+        world.rolled_out("reapplied", 2).await?;
+        world.place_settings("reapplied", json!({"policy": pick_fixed(&["a"])})).await?;
+        world.spread("reapplied", ["1", "", ""]).await
     })
 }

@@ -7,7 +7,7 @@ cluster:
     verbs: [list, watch, create, patch, delete]
   - apiGroups: [multicluster.x-k8s.io]
     resources: [clusterprofiles/status]
-    verbs: [update]
+    verbs: [patch]
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [create]

@@ -31,7 +31,7 @@ cluster:
     verbs: [list, watch]
   - apiGroups: [fleethub.dev]
     resources: [controllermanagerconfigs/status]
-    verbs: [update]
+    verbs: [patch]
   - apiGroups: [networking.k8s.io]
     resources: [servicecidrs]
     verbs: [list, watch]

@@ -7,7 +7,7 @@ cluster:
     verbs: [list, watch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterresourceplacementevictions/status]
-    verbs: [update]
+    verbs: [patch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterresourceplacements, clusterresourceplacementdisruptionbudgets]
     verbs: [get]

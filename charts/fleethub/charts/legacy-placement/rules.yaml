@@ -7,7 +7,7 @@ cluster:
     verbs: [get, list, watch, patch]
   - apiGroups: [fleet.azure.com]
     resources: [clusterresourceplacements/status]
-    verbs: [update]
+    verbs: [patch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterresourceplacements]
     verbs: [get, list, watch, create, patch, delete]

@@ -16,7 +16,7 @@ cluster:
     verbs: [get, list, watch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterresourceoverrides/status, resourceoverrides/status]
-    verbs: [update]
+    verbs: [patch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterresourceoverridesnapshots, resourceoverridesnapshots]
     verbs: [list, watch, create, patch, delete]

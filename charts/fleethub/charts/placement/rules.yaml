@@ -8,7 +8,7 @@ cluster:
     verbs: [patch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterresourceplacements/status, resourceplacements/status]
-    verbs: [update]
+    verbs: [patch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources:
       - clusterresourcesnapshots

@@ -29,7 +29,7 @@ cluster:
     verbs: [get, list, watch]
   - apiGroups: [fleethub.dev]
     resources: [rolloutpolicies/status]
-    verbs: [update]
+    verbs: [patch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterstagedupdateruns, stagedupdateruns]
     verbs: [list, watch]

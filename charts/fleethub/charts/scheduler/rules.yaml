@@ -10,7 +10,7 @@ cluster:
     verbs: [list, watch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterschedulingpolicysnapshots/status, schedulingpolicysnapshots/status]
-    verbs: [update]
+    verbs: [patch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterresourcebindings, resourcebindings]
     verbs: [list, watch, create, patch, delete]

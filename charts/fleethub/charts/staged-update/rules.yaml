@@ -22,7 +22,7 @@ cluster:
     verbs: [get, list, watch, patch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterstagedupdateruns/status, stagedupdateruns/status]
-    verbs: [update]
+    verbs: [patch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterapprovalrequests, approvalrequests]
     verbs: [list, watch, create, delete]

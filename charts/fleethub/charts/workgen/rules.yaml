@@ -7,7 +7,7 @@ cluster:
     verbs: [get, list, watch, patch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterresourcebindings/status, resourcebindings/status]
-    verbs: [update]
+    verbs: [patch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterresourceoverridesnapshots, resourceoverridesnapshots]
     verbs: [get, list, watch]

@@ -29,7 +29,7 @@ impl Viewer {
         Ok(Self { name, client, answers: Mutex::default() })
     }
 
-    /// `verb` may name a subresource, as in `update/status`. Without a namespace, it asks about all.
+    /// `verb` may name a subresource, as in `patch/status`. Without a namespace, it asks about all.
     pub async fn may(&self, verb: &str, kind: &ApiResource, namespace: Option<&str>) -> Result<bool> {
         let (verb, subresource) = verb.split_once('/').unwrap_or((verb, ""));
         let action = json!({"verb": verb, "group": kind.group, "resource": kind.plural, "subresource": subresource, "namespace": namespace});

@@ -76,7 +76,7 @@ pub async fn button(visit: &Visit, action: Action, key: &Key) -> Result<Markup, 
         && match action {
             Action::Accept => viewer.may("patch", store.clusters.kind(None), None).await?,
             Action::ApproveStage => {
-                viewer.may("update/status", store.approvals.kind(namespace), namespace).await?
+                viewer.may("patch/status", store.approvals.kind(namespace), namespace).await?
             }
             Action::ApproveRemoval => {
                 viewer.may("patch", store.placements.kind(namespace), namespace).await?

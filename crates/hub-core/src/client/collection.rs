@@ -241,6 +241,23 @@ impl Collection {
 
     /// Sets each field, named by a JSON pointer, to exactly the given value. A merge patch would drop nulls.
     pub async fn set_fields(&self, seen: &Meta, fields: Vec<(String, Value)>) -> Result<Object> {
+        self.set_at(self.path(&seen.key)?, seen, fields).await
+    }
+
+    /// Replaces the whole status of a custom resource.
+    ///
+    /// Not by a PUT: one without the spec makes the server forget who has applied the spec at another API version, and
+    /// whatever they remove afterwards stays.
+    pub async fn replace_status(&self, seen: &Meta, status: &impl Serialize) -> Result<Object> {
+        self.set_at(
+            format!("{}/status", self.path(&seen.key)?),
+            seen,
+            vec![("/status".to_owned(), json!(status))],
+        )
+        .await
+    }
+
+    async fn set_at(&self, path: String, seen: &Meta, fields: Vec<(String, Value)>) -> Result<Object> {
         let version = ("/metadata/resourceVersion".to_owned(), json!(seen.resource_version));
         let patch: Vec<_> = fields
             .into_iter()
@@ -249,18 +266,7 @@ impl Collection {
                 Value::from_iter([("op", "add".into()), ("path", path.into()), ("value", value)])
             })
             .collect();
-        self.call(Method::PATCH, self.path(&seen.key)?, "application/json-patch+json", encode(&patch)?).await
-    }
-
-    /// Replaces the whole status of a custom resource.
-    pub async fn replace_status(&self, seen: &Meta, status: &impl Serialize) -> Result<Object> {
-        let object = json!({
-            "apiVersion": self.kind.api_version,
-            "kind": self.kind_of(&seen.key).kind,
-            "metadata": {"name": seen.key.name, "uid": seen.uid, "resourceVersion": seen.resource_version},
-            "status": status,
-        });
-        self.call(Method::PUT, format!("{}/status", self.path(&seen.key)?), JSON, encode(&object)?).await
+        self.call(Method::PATCH, path, "application/json-patch+json", encode(&patch)?).await
     }
 
     /// Posts to a subresource, such as a ServiceAccount's `token`.
