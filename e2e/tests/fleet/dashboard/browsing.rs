@@ -59,7 +59,10 @@ fn an_open_page_follows_a_rollout_explains_it_and_says_when_it_is_cut_off() -> R
         browser.click("main button").await?;
         browser.shows(".title", "Stopped").await?;
         world.hub.apply(&within(name, secret("token", "aHVudGVyMg=="))).await?;
+        browser.shows("#facts dd", "2\n4 objects").await?;
         world.set_image(name, "app:2").await?;
+        // Resuming is refused if the revision changes after it was shown.
+        browser.shows("#facts dd", "3\n4 objects").await?;
         browser.click("a[href^='/act/resume']").await?;
         browser.shows("h1", "Resume the rollout").await?;
         browser.click("main button").await?;
@@ -88,7 +91,7 @@ fn an_open_page_follows_a_rollout_explains_it_and_says_when_it_is_cut_off() -> R
 #[cfg_attr(not(chromium), ignore = "skipped: Chromium is not installed")]
 fn viewers_see_and_do_what_their_own_rights_allow_and_a_members_markup_stays_text() -> Result<()> {
     trio(async |world| {
-        let (name, origin) = ("gated", in_cluster(world).await?);
+        let (name, origin) = ("permitted", in_cluster(world).await?);
         let stage = |env: &str| json!({"name": env, "labelSelector": {"matchLabels": {"env": env}}, "beforeStageTasks": []});
         let mut stages = json!([stage("staging"), stage("prod")]);
         stages[1]["beforeStageTasks"] = json!([{"type": "Approval"}]);
@@ -99,8 +102,8 @@ fn viewers_see_and_do_what_their_own_rights_allow_and_a_members_markup_stays_tex
         let claim = json!({"apiVersion": "cluster.open-cluster-management.io/v1alpha1", "kind": "ClusterClaim", "metadata": {"name": "motto"}, "spec": {"value": MARKUP}});
         world.on(2).apply(&claim).await?;
         let (page, approval) = (
-            format!("{origin}/placement?name=gated"),
-            format!("{origin}/act/approve-stage?name=gated-before-prod"),
+            format!("{origin}/placement?name=permitted"),
+            format!("{origin}/act/approve-stage?name=permitted-before-prod"),
         );
 
         let browser = Browser::start(&world.fleet.sandbox).await?;
