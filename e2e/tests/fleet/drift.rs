@@ -41,6 +41,12 @@ fn an_object_is_adopted_only_once_it_is_the_same_and_an_edit_is_then_reported_an
         let found = listing(world, "guarded", "a", "driftedPlacements").await?;
         assert_eq!(found["failedPlacements"][0]["condition"]["reason"], "FoundDrifts");
         assert_eq!(world.settings("guarded").await?, ["edited", "hello", "hello"]);
+        let dashboard = world.fleet.start_dashboard(&[]).await?;
+        let visitor = dashboard.enter().await?;
+        visitor.sees("/", &["attention-Drift"]).await?;
+        visitor
+            .sees("/placement?name=guarded", &["a: Drifted", "<del>hello</del> → <ins>edited</ins>"])
+            .await?;
         world.on(1).delete("ConfigMap", "guarded/settings").await?;
         world.spread("guarded", ["edited", "hello", "hello"]).await?;
         world.hub.patch("ConfigMap", "guarded/settings", greeting("newer")).await?;

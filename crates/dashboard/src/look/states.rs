@@ -82,10 +82,14 @@ pub fn of_cluster(member: &Member, worst: Option<Tone>) -> State {
 pub fn of_pair(Pair { binding, reported }: &Pair, is_offline: bool) -> State {
     let deviates =
         !reported.report.drifted_placements.is_empty() || !reported.report.diffed_placements.is_empty();
+    // Under IfNotDrifted, an edit on the member is reported as a failure to apply.
+    let is_left_alone =
+        reported.report.failed_placements.iter().all(|it| it.condition.reason == "FoundDrifts");
     match binding.progress {
         _ if is_offline => Tone::Off.says("Offline"),
         _ if reported.is_deleting || !binding.is_chosen() => Tone::Idle.says("Leaving"),
         _ if !binding.is_delivered() => Tone::Idle.says("Waiting"),
+        Progress::Failed if deviates && is_left_alone => Tone::Warn.says("Drifted"),
         Progress::Failed => Tone::Bad.says("Failed"),
         Progress::Pending | Progress::Unreported => Tone::Busy.says("Updating"),
         _ if deviates => Tone::Warn.says("Drifted"),
