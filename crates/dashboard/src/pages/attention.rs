@@ -78,13 +78,14 @@ pub async fn panel(visit: &Visit, clusters: &Seen<Member>, pairs: &Seen<Pair>) -
             items.extend(of_placement(key, placed, Timestamp::now()));
         }
     }
+    let has_etcd = store.has_etcd();
     let is_whole = [
         clusters.is_whole,
         pairs.is_whole,
         placements.is_whole,
         runs.is_whole,
         approvals.is_whole,
-        etcds.is_whole || !store.has_etcd(),
+        etcds.is_whole || !has_etcd,
     ];
     items.extend(failed_runs(&runs, &placements));
     let runs: BTreeMap<_, &Run> = runs.records().filter(|(_, run)| !run.status.is_final()).collect();
@@ -101,10 +102,7 @@ pub async fn panel(visit: &Visit, clusters: &Seen<Member>, pairs: &Seen<Pair>) -
     }
     items.extend(drift(visit, pairs));
     items.extend(
-        etcds
-            .records()
-            .filter(|_| store.has_etcd())
-            .flat_map(|(key, etcd)| of_etcd(key, etcd, Timestamp::now())),
+        etcds.records().filter(|_| has_etcd).flat_map(|(key, etcd)| of_etcd(key, etcd, Timestamp::now())),
     );
 
     Ok(look::panel("Needs attention", list(items, is_whole.into_iter().all(|it| it))))
