@@ -27,7 +27,7 @@ mod tracker;
 mod update;
 mod write;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -145,7 +145,13 @@ pub fn setup(
 ) {
     let (queue, cluster) = (runtime.queue("work"), &flags.cluster_name);
     let works = runtime.watch_elsewhere(hub.of::<ManifestWork>(), Scope::namespace(cluster));
-    works.on_change(queue.on(|queue, change: &Change<StoredWork>| {
+    let suspects: Arc<Mutex<HashSet<Key>>> = Arc::default();
+    let (for_works, for_records) = (suspects.clone(), suspects.clone());
+    works.on_change(queue.on(move |queue, change: &Change<StoredWork>| {
+        match change.new {
+            Some(_) => for_works.lock().insert(change.key.clone()),
+            None => for_works.lock().remove(&change.key),
+        };
         // The agent's own reports must not wake it, or a refusal whose text varies would never rest.
         if change.affects(|work| {
             (work.generation, &work.content, work.is_swept_away, work.status.conditions.is_empty())
@@ -160,10 +166,14 @@ pub fn setup(
     ledger.records.on_change(queue.on(move |queue, change: &Change<StoredRecord>| {
         // A record that was kept for another hub has no work, and so stands for itself.
         let work = change.key.name.strip_prefix(&prefix).map(|work| Key::within(&namespace, work));
+        for_records.lock().extend(work.clone().filter(|_| change.new.is_some()));
         queue.add(work.unwrap_or_else(|| change.key.clone()));
     }));
+    // These came before the listeners.
+    suspects.lock().extend(works.all().iter().map(|work| work.meta.key.clone()));
     let lookout = Lookout {
         own,
+        suspects,
         memo: Memo::new(&runtime.client, &runtime.options.namespace, "history", &ledger.hub_hash),
         works: queue.clone(),
         reports: runtime.queue("recovery"),

@@ -6,7 +6,7 @@
 mod history;
 mod report;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use hub_core::api::placement::PARENT_LABEL;
@@ -30,6 +30,8 @@ pub struct Lookout {
     pub works: Queue,
     /// That of the report.
     pub reports: Queue,
+    /// The works that may be behind their records: each that has changed, or whose record has, since it was not.
+    pub suspects: Arc<Mutex<HashSet<Key>>>,
     /// The memo's value, once it has been read.
     pub known: Mutex<Option<Arc<History>>>,
     /// Held while the history is decided and stored. A hub that hangs must not hold up those who only read it.
@@ -77,6 +79,8 @@ impl Applier {
         {
             return Ok(Some(applied.clone()));
         }
+        // A cache shows a change a moment before its listeners hear of it.
+        self.lookout.suspects.lock().insert(meta.key.clone());
         let history = match self.look_out().await? {
             Some(history) => history,
             // A cluster that is leaving cannot read its epoch, and still has works to let go of.
@@ -170,17 +174,26 @@ impl Applier {
     }
 
     async fn rewound(&self, history: &History) -> Result<Option<Key>> {
-        for cached in self.works.all() {
-            let (key, Ok(work)) = (&cached.meta.key, cached.record()) else { continue };
+        let mut behind = Vec::new();
+        // Under the lock, so that a change meanwhile makes its work a suspect again.
+        self.lookout.suspects.lock().retain(|key| {
+            let Some(applied) = self.applied_if_ahead(history, key) else { return false };
+            behind.push((key.clone(), applied));
+            true
+        });
+        for (key, applied) in behind {
             // A cache that is out of date looks just the same.
-            if let Some(applied) = self.applied(key)
-                && mark(history, &cached.meta, work).is_behind(&applied)
-                && self.live_mark(history, key).await?.is_some_and(|live| live.is_behind(&applied))
-            {
-                return Ok(Some(key.clone()));
+            if self.live_mark(history, &key).await?.is_some_and(|live| live.is_behind(&applied)) {
+                return Ok(Some(key));
             }
         }
         Ok(None)
+    }
+
+    /// The mark in a work's record, if the cached work is behind it.
+    fn applied_if_ahead(&self, history: &History, work: &Key) -> Option<Mark> {
+        let (cached, applied) = (self.works.get(work)?, self.applied(work)?);
+        mark(history, &cached.meta, cached.record().ok()?).is_behind(&applied).then_some(applied)
     }
 
     /// The caller has the turn.
