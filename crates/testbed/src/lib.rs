@@ -14,6 +14,7 @@ pub mod stock;
 mod audit;
 mod dashboard;
 mod fleet;
+mod gateway;
 mod helm;
 mod member;
 mod node;

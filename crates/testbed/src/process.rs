@@ -14,6 +14,8 @@ use rustix::process::{Pid, Signal, kill_process};
 use crate::sandbox::tail;
 use crate::{eventually, until};
 
+const CLOCK_TICK: Duration = Duration::from_millis(10);
+
 /// A program that runs in the background. Dropping it kills it, as `kill -9` does.
 pub struct Process {
     name: String,
@@ -94,6 +96,14 @@ impl Process {
     /// The most memory that was resident since the last call, in KiB.
     pub fn take_peak_memory(&self) -> anyhow::Result<u64> {
         take_peak_memory(self.id())
+    }
+
+    /// The processor time that it has used.
+    pub(crate) fn cpu_time(&self) -> anyhow::Result<Duration> {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.id()))?;
+        let after_name = stat.rsplit(") ").next().unwrap_or_default();
+        let user_and_system = after_name.split(' ').skip(11).take(2).map(str::parse::<u32>);
+        Ok(CLOCK_TICK * user_and_system.sum::<Result<u32, _>>()?)
     }
 
     /// The status code and body of a page on a controller's admin port, whose address it has logged.

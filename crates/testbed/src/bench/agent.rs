@@ -1,5 +1,6 @@
-//! One real agent on a real member: its memory with 20 works, and how soon it repairs drift.
+//! One real agent on a real member: its memory and traffic with 20 and 200 works, and how soon it repairs drift.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -7,10 +8,13 @@ use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 
 use super::load;
+use super::report::mib;
 use crate::stock::{self, StockAgent};
 use crate::{Durability, Fleet, Member, Objects, Sandbox};
 
 const WORKS: usize = 20;
+const MANY_WORKS: usize = 200;
+const IDLE: Duration = Duration::from_secs(60);
 const MEMORY_BUDGET_MIB: f64 = 25.0;
 const REPAIR_BUDGET: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(2);
@@ -26,10 +30,10 @@ async fn measure(sandbox: &Arc<Sandbox>) -> anyhow::Result<()> {
     fleet.install(json!({})).await?;
     fleet.start_controllers()?;
     fleet.join(&mut member).await?;
-    deliver(&fleet, "member").await?;
+    let few = Traffic::of_delivery(&fleet, &member, WORKS).await?;
 
     let (objects, mut repairs) = (&member.plane.objects, Vec::new());
-    for app in apps() {
+    for app in load::names("app", WORKS) {
         let (settings, web) = (format!("{app}/settings"), format!("{app}/web"));
         let edit = objects.patch("ConfigMap", &settings, json!({"data": {"payload": "edited"}}));
         repairs.push(
@@ -43,7 +47,7 @@ async fn measure(sandbox: &Arc<Sandbox>) -> anyhow::Result<()> {
     repairs.sort_unstable();
     let (median, slowest) = (repairs[repairs.len() / 2], repairs[repairs.len() - 1]);
     let peak = mib(member.agent()?.take_peak_memory()?);
-    println!("\nthe agent, with {WORKS} works:\n  peak memory {peak:.1} MiB");
+    println!("\nthe agent, with {WORKS} works:\n  peak memory {peak:.1} MiB\n  {few}");
     println!(
         "  drift repaired in {} ms, at most {} ms ({} times)",
         median.as_millis(),
@@ -51,34 +55,61 @@ async fn measure(sandbox: &Arc<Sandbox>) -> anyhow::Result<()> {
         repairs.len()
     );
 
+    let many = Traffic::of_delivery(&fleet, &member, MANY_WORKS).await?;
+    let peak_with_many = mib(member.agent()?.take_peak_memory()?);
+    println!("the agent, with {MANY_WORKS} works:\n  peak memory {peak_with_many:.1} MiB\n  {many}");
+
     if stock::folder().is_some() {
         drop(member);
         let mut other = Member::start(sandbox, "stock").await?;
         let pair = StockAgent::start(&fleet, &mut other, true).await?;
-        deliver(&fleet, "stock").await?;
+        deliver(&fleet, "stock", WORKS).await?;
         let peak = mib(pair.registration.take_peak_memory()? + pair.work.take_peak_memory()?);
-        println!("the stock pair, with the same works:\n  peak memory {peak:.1} MiB");
+        println!("the stock pair, with {WORKS} works:\n  peak memory {peak:.1} MiB");
     }
     ensure!(peak < MEMORY_BUDGET_MIB, "the agent is over its budget of {MEMORY_BUDGET_MIB} MiB");
     ensure!(slowest <= REPAIR_BUDGET, "a repair took longer than {REPAIR_BUDGET:?}");
     Ok(())
 }
 
-fn apps() -> impl Iterator<Item = String> {
-    (0..WORKS).map(|number| format!("app-{number}"))
+/// The agent's requests, to the hub and the member together.
+struct Traffic {
+    per_new_work: f64,
+    while_idle: f64,
 }
 
-fn mib(kib: u64) -> f64 {
-    kib as f64 / 1024.0
+impl Traffic {
+    /// Brings the member to this many works.
+    async fn of_delivery(fleet: &Fleet, member: &Member, works: usize) -> anyhow::Result<Self> {
+        let requests = || member.agent()?.metric("fleethub_api_requests_total");
+        let (had, before) = (fleet.hub.objects.list("ManifestWork").await?.len(), requests()?);
+        deliver(fleet, &member.plane.name, works).await?;
+        let delivered = requests()?;
+        tokio::time::sleep(IDLE).await;
+        Ok(Self {
+            per_new_work: (delivered - before) / (works - had) as f64,
+            while_idle: requests()? - delivered,
+        })
+    }
+}
+
+impl fmt::Display for Traffic {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            out,
+            "{:.1} requests for each new work, then {} in {IDLE:?}",
+            self.per_new_work, self.while_idle
+        )
+    }
 }
 
 /// Waits until each work's Deployment is reported ready.
-async fn deliver(fleet: &Fleet, cluster: &str) -> anyhow::Result<()> {
-    let hub = &fleet.hub.objects;
-    for app in apps() {
-        hub.apply(&load::application(cluster, &app)).await?;
+async fn deliver(fleet: &Fleet, cluster: &str, works: usize) -> anyhow::Result<()> {
+    let (hub, apps) = (&fleet.hub.objects, load::names("app", works));
+    for app in &apps {
+        hub.apply(&load::application(cluster, app)).await?;
     }
-    for app in apps() {
+    for app in &apps {
         let is_ready = |work: &Value| work["status"]["resourceStatus"].to_string().contains("ReadyReplicas");
         hub.wait_for("ManifestWork", &format!("{cluster}/{app}"), is_ready).await?;
     }

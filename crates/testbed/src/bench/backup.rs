@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 
+use super::report::mib;
 use crate::binary;
 use crate::etcd::{Etcd, Lab, put, upstream_program};
 
@@ -17,7 +18,7 @@ pub async fn run() -> anyhow::Result<()> {
     let lab = Lab::new()?;
     let etcd = lab.etcd(&[]).await?;
     let snapshotter = lab.back_up(&etcd, &[]).await?;
-    println!("\nhub-etcd-backup:\n  idle: {:.1} MiB", snapshotter.take_peak_memory()? as f64 / 1024.0);
+    println!("\nhub-etcd-backup:\n  idle: {:.1} MiB", mib(snapshotter.take_peak_memory()?));
     let mut fulls = Vec::new();
     for part in [0..REVISIONS / 5, REVISIONS / 5..REVISIONS] {
         let write = async |number: u64| {
@@ -41,7 +42,7 @@ pub async fn run() -> anyhow::Result<()> {
     lab.catch_up(&etcd).await?;
     println!(
         "  recording deltas: {:.1} MiB\n  a full: {}",
-        snapshotter.take_peak_memory()? as f64 / 1024.0,
+        mib(snapshotter.take_peak_memory()?),
         fulls.join(", and ")
     );
     snapshotter.stop().await?;
@@ -89,5 +90,5 @@ async fn measure(lab: &Lab, program: &Path, arguments: &[&str]) -> anyhow::Resul
         .await
         .context("this needs GNU time")?
         .ok()?;
-    Ok((began.elapsed(), std::fs::read_to_string(report)?.trim().parse::<f64>()? / 1024.0))
+    Ok((began.elapsed(), mib(std::fs::read_to_string(report)?.trim().parse()?)))
 }

@@ -7,6 +7,7 @@ use anyhow::ensure;
 use hub_core::Key;
 use serde_json::json;
 
+use super::report::mib;
 use crate::{Durability, Fleet, PodRunner, Sandbox};
 
 /// Several heartbeats and periods of deltas.
@@ -27,11 +28,9 @@ pub async fn run() -> anyhow::Result<()> {
     hub.wait_for_condition("Etcd", "default/idle", "BackupReady", "True").await?;
     tokio::time::sleep(OBSERVED).await;
 
-    let peak = |container| {
-        runner.take_peak_memory(&Key::within("default", "idle-0"), container).map(|kib| kib as f64 / 1024.0)
-    };
+    let peak = |container| runner.take_peak_memory(&Key::within("default", "idle-0"), container).map(mib);
     let (sidecar, supervisor) = (peak("backup-restore")?, peak("etcd")?);
-    let controller = fleet.controllers["etcd"].take_peak_memory()? as f64 / 1024.0;
+    let controller = mib(fleet.controllers["etcd"].take_peak_memory()?);
     println!(
         "An idle Etcd: the sidecar {sidecar:.1} MiB, the supervisor {supervisor:.1} MiB, hub-etcd {controller:.1} MiB"
     );

@@ -2,6 +2,10 @@
 
 use serde_json::{Value, json};
 
+pub fn names(prefix: &str, count: usize) -> Vec<String> {
+    (0..count).map(|number| format!("{prefix}-{number}")).collect()
+}
+
 pub fn namespace(name: &str) -> Value {
     json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
 }
@@ -21,6 +25,24 @@ pub fn placement(name: &str) -> Value {
     })
 }
 
+pub fn placement_on_some(name: &str, clusters: usize) -> Value {
+    let mut placement = placement(name);
+    placement["spec"]["policy"] = json!({"placementType": "PickN", "numberOfClusters": clusters});
+    placement
+}
+
+pub fn deployment(namespace: &str) -> Value {
+    let labels = json!({"app": "web"});
+    let template =
+        json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "web", "image": "app:1"}]}});
+    json!({
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"namespace": namespace, "name": "web"},
+        "spec": {"selector": {"matchLabels": labels}, "template": template},
+    })
+}
+
 /// The least that delivers the same objects.
 pub fn bare_work(name: &str) -> Value {
     json!({
@@ -34,13 +56,11 @@ pub fn bare_work(name: &str) -> Value {
 /// A work with a Namespace, the ConfigMap, a Service, and a Deployment whose status is fed back.
 pub fn application(cluster: &str, name: &str) -> Value {
     let (metadata, labels) = (json!({"namespace": name, "name": "web"}), json!({"app": "web"}));
-    let template =
-        json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "web", "image": "app:1"}]}});
     let manifests = [
         namespace(name),
         config_map(name, 'a'),
         json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"selector": labels, "ports": [{"port": 80}]}}),
-        json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": {"selector": {"matchLabels": labels}, "template": template}}),
+        deployment(name),
     ];
     let deployment = json!({"group": "apps", "resource": "deployments", "namespace": name, "name": "web"});
     json!({

@@ -6,7 +6,8 @@ use std::time::Duration;
 use hub_core::api::cluster::{ACCEPTED, AVAILABLE, JOINED, ManagedCluster};
 use hub_core::api::placement::ObjectRef;
 use hub_core::api::work::{
-    self, ManifestStatus, ManifestWork, ManifestWorkSpec, ManifestWorkStatus, ResourceMeta,
+    self, FeedbackPath, FeedbackValue, FieldValue, ManifestStatus, ManifestWork, ManifestWorkSpec,
+    ManifestWorkStatus, ResourceMeta, ValueType,
 };
 use hub_core::conditions::{self, Condition};
 use hub_core::membership::{self, LEASE_NAME};
@@ -15,47 +16,85 @@ use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use serde_json::{Value, json};
 use tokio::sync::{Notify, watch};
+use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::{Fleet, eventually};
 
 const HEARTBEAT: Duration = Duration::from_secs(60);
+pub const LONGEST_HEARTBEAT: Duration = Duration::from_secs(75);
+const RETRY: Duration = Duration::from_millis(100);
+/// Longer than the hub waits before it records that a work is pending.
+const READY_AFTER: Duration = Duration::from_secs(8);
 
-/// The report that a work is owed. None once it has one for its generation.
-#[derive(PartialEq)]
-struct Owed(Option<ManifestWorkStatus>);
+/// The reports that a work is owed.
+#[derive(Default, PartialEq)]
+struct Owed {
+    /// None once it has one for its generation.
+    now: Option<ManifestWorkStatus>,
+    /// For a work with a Deployment, once that has turned ready.
+    later: Option<ManifestWorkStatus>,
+}
 
 impl Record for Owed {
     fn read(object: &Object) -> Result<Self, Refusal> {
         let (spec, stored): (ManifestWorkSpec, ManifestWorkStatus) = object.spec_and_status()?;
         if conditions::current(&stored.conditions, work::APPLIED, object.generation()).is_some() {
-            return Ok(Self(None));
+            return Ok(Self::default());
         }
-        let mut conditions = [work::APPLIED, work::AVAILABLE]
-            .map(|type_| Condition::new(type_, true, type_, "").at_generation(object.generation()));
-        conditions::keep_times(&mut conditions, &[], Timestamp::now());
-        let mut status = ManifestWorkStatus { conditions: conditions.to_vec(), ..Default::default() };
-        for (ordinal, manifest) in (0..).zip(&spec.workload.manifests) {
-            let ObjectRef { group, version, kind, namespace, name, .. } = ObjectRef::of(manifest);
-            let resource_meta = ResourceMeta {
+        let status = |is_ready| status(&spec, object.generation(), is_ready);
+        Ok(Self {
+            now: Some(status(false)),
+            later: (!spec.manifest_configs.is_empty()).then(|| status(true)),
+        })
+    }
+}
+
+fn status(spec: &ManifestWorkSpec, generation: i64, is_ready: bool) -> ManifestWorkStatus {
+    let mut conditions = [work::APPLIED, work::AVAILABLE]
+        .map(|type_| Condition::new(type_, true, type_, "").at_generation(generation));
+    conditions::keep_times(&mut conditions, &[], Timestamp::now());
+    let mut status = ManifestWorkStatus { conditions: conditions.to_vec(), ..Default::default() };
+    for (ordinal, manifest) in (0..).zip(&spec.workload.manifests) {
+        let ObjectRef { group, version, kind, namespace, name, .. } = ObjectRef::of(manifest);
+        let resource = format!("{}s", kind.to_lowercase());
+        let configs =
+            spec.manifest_configs.iter().filter(|config| config.resource_identifier.resource == resource);
+        let asked = configs.flat_map(|config| &config.feedback_rules).flat_map(|rule| &rule.json_paths);
+        let mut report = ManifestStatus {
+            resource_meta: ResourceMeta {
                 ordinal,
                 group,
                 version,
-                resource: format!("{}s", kind.to_lowercase()),
+                resource: resource.clone(),
                 kind,
                 namespace,
                 name,
-            };
-            status.resource_status.manifests.push(ManifestStatus {
-                deviation: None,
-                mirrored_status: None,
-                resource_meta,
-                conditions: conditions.to_vec(),
-                ..Default::default()
-            });
-        }
-        Ok(Self(Some(status)))
+            },
+            conditions: conditions.to_vec(),
+            ..Default::default()
+        };
+        report.status_feedback.values =
+            asked.filter_map(|field| feedback(manifest, field, is_ready)).collect();
+        status.resource_status.manifests.push(report);
     }
+    status
+}
+
+/// A field of a Deployment of one replica.
+fn feedback(manifest: &Value, field: &FeedbackPath, is_ready: bool) -> Option<FeedbackValue> {
+    let mut live = manifest.clone();
+    live["metadata"]["generation"] = json!(1);
+    live["status"] =
+        json!({"observedGeneration": 1, "updatedReplicas": 1, "availableReplicas": u8::from(is_ready)});
+    let pointer = field.path.replace('/', "~1").replace('.', "/").replace(r"\/", ".");
+    let field_value = match live.pointer(&pointer)? {
+        Value::String(text) => {
+            FieldValue { string: Some(text.clone()), ..FieldValue::of_type(ValueType::String) }
+        }
+        number => FieldValue { integer: number.as_i64(), ..FieldValue::of_type(ValueType::Integer) },
+    };
+    Some(FeedbackValue { name: field.name.clone(), field_value })
 }
 
 /// Joins under `name` with a certificate of its own, and adds 1 to `reports` for each report.
@@ -101,21 +140,34 @@ async fn announce(client: &Client, name: &str) -> anyhow::Result<()> {
 }
 
 async fn report(works: &Cache<Owed>, changed: &Notify, reports: &watch::Sender<usize>) {
+    let mut turning_ready = JoinSet::new();
     loop {
         changed.notified().await;
         for work in works.all() {
-            let Ok(Owed(Some(status))) = work.record() else { continue };
+            let Ok(Owed { now: Some(status), later }) = work.record() else { continue };
             match works.live().replace_status(&work.meta, status).await {
                 Ok(written) => {
                     works.learn(&written);
                     reports.send_modify(|count| *count += 1);
+                    if let Some(status) = later.clone() {
+                        turning_ready.spawn(turn_ready(works.clone(), work.meta.key.clone(), status));
+                    }
                 }
                 Err(_) => {
-                    tokio::time::sleep(Duration::from_millis(100)).await;
+                    tokio::time::sleep(RETRY).await;
                     changed.notify_one();
                 }
             }
         }
+    }
+}
+
+async fn turn_ready(works: Cache<Owed>, key: Key, status: ManifestWorkStatus) {
+    tokio::time::sleep(READY_AFTER).await;
+    while let Some(work) = works.get(&key)
+        && works.live().replace_status(&work.meta, &status).await.is_err()
+    {
+        tokio::time::sleep(RETRY).await;
     }
 }
 
@@ -130,6 +182,6 @@ async fn beat(client: &Client, key: &Key) {
             // Four more may fail before the hub minds.
             let _ = leases.replace(key, &lease).await;
         }
-        tokio::time::sleep(HEARTBEAT.mul_f64(1.0 + fastrand::f64() / 4.0)).await;
+        tokio::time::sleep(HEARTBEAT + (LONGEST_HEARTBEAT - HEARTBEAT).mul_f64(fastrand::f64())).await;
     }
 }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 
+use super::report::mib;
 use crate::Fleet;
 
 const RUNS: usize = 21;
@@ -33,6 +34,6 @@ pub async fn run(fleet: &Fleet, placement: &str, cluster: &str) -> anyhow::Resul
         println!("dashboard {path}: {:.1?}, and at worst {:.1?}", times[RUNS / 2], times[RUNS - 1]);
         ensure!(times[RUNS / 2] <= BUDGET, "{path} takes longer than {BUDGET:?}");
     }
-    println!("dashboard: {:.1} MiB at the peak", dashboard.process.take_peak_memory()? as f64 / 1024.0);
+    println!("dashboard: {:.1} MiB at the peak", mib(dashboard.process.take_peak_memory()?));
     Ok(())
 }

@@ -25,7 +25,7 @@ impl Rig {
         let (mut fleet, mut members) = tokio::try_join!(Fleet::bare(sandbox, Durability::Unsynced), members)?;
         fleet.install(without_delay()).await?;
         let mut proxies = Vec::new();
-        for (name, pod) in &mut fleet.pods {
+        for (name, pod) in &fleet.pods {
             proxies.push((format!("{name} to the hub"), divert(pod, &fleet.hub).await?));
         }
         fleet.start_remaining_controllers()?;
@@ -33,12 +33,12 @@ impl Rig {
             let (name, outward) = (member.plane.name.clone(), Proxy::start(&fleet.hub).await?);
             std::fs::write(
                 member.bootstrap_file()?,
-                fleet.hubctl(&["token", "--server", &outward.url]).await?.ok()?,
+                fleet.hubctl(&["token", "--server", &outward.gateway.url]).await?.ok()?,
             )?;
             proxies.push((format!("the agent of {name} to the hub"), outward));
             proxies.push((
                 format!("the agent of {name} to its member"),
-                divert(&mut member.pod, &member.plane).await?,
+                divert(&member.pod, &member.plane).await?,
             ));
             member.agent = Some(member.pod.start(&[])?);
         }
@@ -71,11 +71,7 @@ impl Rig {
     }
 }
 
-async fn divert(pod: &mut Pod, plane: &ControlPlane) -> anyhow::Result<Proxy> {
+async fn divert(pod: &Pod, plane: &ControlPlane) -> anyhow::Result<Proxy> {
     let proxy = Proxy::start(plane).await?;
-    std::fs::write(
-        pod.kubeconfig(),
-        std::fs::read_to_string(pod.kubeconfig())?.replace(plane.url(), &proxy.url),
-    )?;
-    Ok(proxy)
+    proxy.gateway.divert(pod, plane).map(|()| proxy)
 }

@@ -1,0 +1,113 @@
+//! Creates, updates and restarts on one hub, against the floor.
+
+use std::time::Instant;
+
+use super::report::{self, Phase};
+use super::rig::{Cost, Rig, with_rig};
+use super::{failover, load, pages, previews};
+
+/// In hub writes per pair.
+const CREATE_BUDGET: f64 = 4.2;
+const UPDATE_BUDGET: f64 = 3.2;
+/// The clusters of the placement that is created while the hub is busy.
+const URGENT_CLUSTERS: usize = 10;
+/// The row with Deployments is about writes per pair, which more pairs would not change.
+const WORKLOAD_PAIRS: usize = 2000;
+
+pub async fn run(members: usize, placements: usize, keep: bool) -> anyhow::Result<()> {
+    let cores = std::thread::available_parallelism()?;
+    println!("{members} simulated members x {placements} placements, on {cores} cores shared by everything");
+    with_rig(async |rig| {
+        rig.join(members).await?;
+        let (apps, late) = (load::names("app", placements), load::names("late", 1));
+        rig.prepare(&[&apps[..], &late].concat()).await?;
+        let mut phases =
+            vec![create(rig, &apps).await?, update(rig, &apps).await?, restart(rig, &apps, &late).await?];
+        if let (Some(app), Some(cluster)) = (apps.first(), rig.members.last()) {
+            previews::run(&rig.fleet, app, cluster).await?;
+            pages::run(&rig.fleet, app, cluster).await?;
+        }
+        failover::run(&mut rig.fleet).await?;
+        phases.push(create_workloads(rig, placements.min(WORKLOAD_PAIRS.div_ceil(members.max(1)))).await?);
+        let verdict = report::print(&phases, rig.floor(&apps).await?, members * placements);
+        if keep {
+            rig.fleet.start_remaining_controllers()?;
+            println!("The hub is up until you press Ctrl-C: {}", rig.fleet.hub.kubeconfig);
+            hub_core::stop_on_signal()?.cancelled().await;
+        }
+        verdict
+    })
+    .await
+}
+
+/// Once a tenth of the pairs are reported, one small placement is added.
+async fn create(rig: &mut Rig, apps: &[String]) -> anyhow::Result<Phase> {
+    let (urgent, clusters) = (load::names("urgent", 1), URGENT_CLUSTERS.min(rig.members.len()));
+    rig.prepare(&urgent).await?;
+    forget_the_past(rig).await?;
+    let pairs = apps.len() * rig.members.len();
+    let busy = rig.further_reports(pairs / 10);
+    let interrupt = async {
+        busy.await?;
+        let began = Instant::now();
+        rig.fleet.hub.objects.apply(&load::placement_on_some(&urgent[0], clusters)).await?;
+        rig.available(&urgent, "0", clusters).await?;
+        println!("one more placement, on {clusters} clusters of the busy hub: {:.1?}", began.elapsed());
+        Ok(())
+    };
+    let (cost, ()) = tokio::try_join!(rig.cost_of(rig.place(apps)), interrupt)?;
+    finish(rig, "create", cost, pairs + clusters, CREATE_BUDGET).await
+}
+
+async fn update(rig: &mut Rig, apps: &[String]) -> anyhow::Result<Phase> {
+    let edit = async {
+        for name in apps {
+            rig.fleet.hub.objects.apply(&load::config_map(name, 'b')).await?;
+        }
+        rig.available(apps, "1", rig.members.len()).await
+    };
+    let cost = rig.cost_of(edit).await?;
+    finish(rig, "update", cost, apps.len() * rig.members.len(), UPDATE_BUDGET).await
+}
+
+/// Twice: first with nothing new, so that any write is one too many, then for the time.
+async fn restart(rig: &mut Rig, apps: &[String], late: &[String]) -> anyhow::Result<Phase> {
+    rig.fleet.start_controllers()?;
+    let (writes, peak_memory) = (rig.take_writes().await?, rig.take_peak_memory()?);
+    let began = Instant::now();
+    rig.fleet.start_controllers()?;
+    let placing = rig.cost_of(rig.place(late)).await?;
+    let cost = Cost { time: began.elapsed(), ..placing };
+    forget_the_past(rig).await?;
+    let pairs = apps.len() * rig.members.len();
+    Ok(Phase { name: "restart", cost, pairs, writes, write_budget: 0.0, peak_memory })
+}
+
+/// Each placement also carries a Deployment, which the members report as unready at first.
+async fn create_workloads(rig: &mut Rig, placements: usize) -> anyhow::Result<Phase> {
+    let names = load::names("web", placements);
+    rig.prepare(&names).await?;
+    for name in &names {
+        rig.fleet.hub.objects.apply(&load::deployment(name)).await?;
+    }
+    forget_the_past(rig).await?;
+    let cost = rig.cost_of(rig.place(&names)).await?;
+    finish(rig, "workload", cost, placements * rig.members.len(), CREATE_BUDGET + 1.0).await
+}
+
+async fn forget_the_past(rig: &mut Rig) -> anyhow::Result<()> {
+    rig.take_writes().await?;
+    rig.take_peak_memory().map(drop)
+}
+
+async fn finish(
+    rig: &mut Rig,
+    name: &'static str,
+    cost: Cost,
+    pairs: usize,
+    write_budget: f64,
+) -> anyhow::Result<Phase> {
+    eprintln!("{name}: {:.1?}", cost.time);
+    let writes = rig.take_writes().await?;
+    Ok(Phase { name, cost, pairs, writes, write_budget, peak_memory: rig.take_peak_memory()? })
+}
