@@ -1,5 +1,6 @@
 //! Caches of small records, kept current by a watch and by our own writes.
 
+mod index;
 mod record;
 mod store;
 mod watch;
@@ -119,6 +120,10 @@ impl<R: Record> Cache<R> {
     /// The objects whose [`Record::parent`] is `parent`, in no order.
     pub fn children_of(&self, parent: &Key) -> Vec<Arc<Cached<R>>> {
         self.gather(|store, found| found.extend(store.children_of(parent).cloned()))
+    }
+
+    pub fn count_children(&self, parent: &Key) -> usize {
+        self.0.stores.iter().map(|store| store.read().count_children(parent)).sum()
     }
 
     /// The objects whose [`Record::cluster`] is `cluster`, in no order.

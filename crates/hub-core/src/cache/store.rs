@@ -1,16 +1,18 @@
 //! The state of a cache, as a pure function of watch events and of the answers to our own requests.
 
-use std::collections::{HashMap, HashSet, hash_map};
-use std::hash::Hash;
+use std::borrow::Borrow;
+use std::collections::HashSet;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use super::index::Index;
 use super::{Cached, Change, Record};
 use crate::Key;
 
 pub(super) struct Store<R> {
-    entries: HashMap<Key, Entry<R>>,
-    by_parent: Index<Key>,
-    by_cluster: Index<Box<str>>,
+    entries: HashSet<Entry<R>>,
+    by_parent: Index<Key, R>,
+    by_cluster: Index<Box<str>, R>,
     /// Counts lists. An entry that the latest complete list did not touch has vanished.
     epoch: u64,
     /// The newest resourceVersion that the watch has delivered since the last list began.
@@ -19,15 +21,36 @@ pub(super) struct Store<R> {
     listing: Option<bool>,
 }
 
+/// Found by its object's key. A map would keep a second copy of that, which is most of an entry's size.
 struct Entry<R> {
     cached: Arc<Cached<R>>,
     epoch: u64,
 }
 
+impl<R> Borrow<Key> for Entry<R> {
+    fn borrow(&self) -> &Key {
+        &self.cached.meta.key
+    }
+}
+
+impl<R> Hash for Entry<R> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.cached.meta.key.hash(state);
+    }
+}
+
+impl<R> PartialEq for Entry<R> {
+    fn eq(&self, other: &Self) -> bool {
+        self.cached.meta.key == other.cached.meta.key
+    }
+}
+
+impl<R> Eq for Entry<R> {}
+
 impl<R: Record> Store<R> {
     pub fn new() -> Self {
-        let (by_parent, by_cluster) = (Index(HashMap::new()), Index(HashMap::new()));
-        Self { entries: HashMap::new(), by_parent, by_cluster, epoch: 0, watched_up_to: 0, listing: None }
+        let (by_parent, by_cluster) = (Index::new(), Index::new());
+        Self { entries: HashSet::new(), by_parent, by_cluster, epoch: 0, watched_up_to: 0, listing: None }
     }
 
     pub fn get(&self, key: &Key) -> Option<&Arc<Cached<R>>> {
@@ -35,15 +58,19 @@ impl<R: Record> Store<R> {
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Arc<Cached<R>>> {
-        self.entries.values().map(|entry| &entry.cached)
+        self.entries.iter().map(|entry| &entry.cached)
     }
 
     pub fn children_of(&self, parent: &Key) -> impl Iterator<Item = &Arc<Cached<R>>> {
-        self.by_parent.0.get(parent).into_iter().flatten().filter_map(|key| self.get(key))
+        self.by_parent.under(parent)
+    }
+
+    pub fn count_children(&self, parent: &Key) -> usize {
+        self.by_parent.count(parent)
     }
 
     pub fn on_cluster(&self, cluster: &str) -> impl Iterator<Item = &Arc<Cached<R>>> {
-        self.by_cluster.0.get(cluster).into_iter().flatten().filter_map(|key| self.get(key))
+        self.by_cluster.under(cluster)
     }
 
     pub fn note_failure(&mut self) {
@@ -62,10 +89,8 @@ impl<R: Record> Store<R> {
     }
 
     pub fn listed(&mut self, cached: Cached<R>) -> Option<Change<R>> {
-        if let Some(entry) = self.entries.get_mut(&cached.meta.key)
-            && entry.cached.meta == cached.meta
-        {
-            entry.epoch = self.epoch;
+        if let Some(held) = self.get(&cached.meta.key).filter(|held| held.meta == cached.meta).cloned() {
+            self.entries.replace(Entry { cached: held, epoch: self.epoch });
             return None;
         }
         self.put(cached)
@@ -74,8 +99,8 @@ impl<R: Record> Store<R> {
     /// Drops what the list no longer had. A watch sends no event for those.
     pub fn end_list(&mut self) -> Vec<Change<R>> {
         self.listing = None;
-        let unseen = self.entries.iter().filter(|(_, entry)| entry.epoch != self.epoch);
-        let vanished: Vec<Key> = unseen.map(|(key, _)| key.clone()).collect();
+        let unseen = self.entries.iter().filter(|entry| entry.epoch != self.epoch);
+        let vanished: Vec<Key> = unseen.map(|entry| entry.cached.meta.key.clone()).collect();
         vanished.iter().filter_map(|key| self.remove(key)).collect()
     }
 
@@ -114,43 +139,26 @@ impl<R: Record> Store<R> {
         number(&entry.cached.meta.resource_version)
     }
 
-    fn put(&mut self, cached: Cached<R>) -> Option<Change<R>> {
+    fn put(&mut self, mut cached: Cached<R>) -> Option<Change<R>> {
         let key = cached.meta.key.clone();
         if self.has_seen(&key, &cached.meta.resource_version) {
             return None;
         }
         let old = self.remove(&key).and_then(|change| change.old);
-        self.by_parent.add(cached.parent.clone(), &key);
-        self.by_cluster.add(cluster_of(&cached), &key);
+        // Siblings share one copy of their parent's name.
+        cached.parent = cached.parent.map(|parent| self.by_parent.known(&parent).cloned().unwrap_or(parent));
         let new = Arc::new(cached);
-        self.entries.insert(key.clone(), Entry { cached: new.clone(), epoch: self.epoch });
+        self.by_parent.add(new.parent.clone(), &new);
+        self.by_cluster.add(cluster_of(&new), &new);
+        self.entries.insert(Entry { cached: new.clone(), epoch: self.epoch });
         Some(Change { key, old, new: Some(new) })
     }
 
     fn remove(&mut self, key: &Key) -> Option<Change<R>> {
-        let old = self.entries.remove(key)?.cached;
-        self.by_parent.remove(old.parent.clone(), key);
-        self.by_cluster.remove(cluster_of(&old), key);
+        let old = self.entries.take(key)?.cached;
+        self.by_parent.remove(old.parent.clone(), &old);
+        self.by_cluster.remove(cluster_of(&old), &old);
         Some(Change { key: key.clone(), old: Some(old), new: None })
-    }
-}
-
-struct Index<K>(HashMap<K, HashSet<Key>>);
-
-impl<K: Eq + Hash> Index<K> {
-    fn add(&mut self, under: Option<K>, key: &Key) {
-        if let Some(under) = under {
-            self.0.entry(under).or_default().insert(key.clone());
-        }
-    }
-
-    fn remove(&mut self, under: Option<K>, key: &Key) {
-        if let Some(hash_map::Entry::Occupied(mut keys)) = under.map(|under| self.0.entry(under)) {
-            keys.get_mut().remove(key);
-            if keys.get().is_empty() {
-                keys.remove();
-            }
-        }
     }
 }
 

@@ -166,6 +166,6 @@ impl Workgen {
     /// A small placement cannot pass the limit, and so costs no review and no write.
     fn is_below_guard(&self, key: &Key, guarded: Option<&Guarded>) -> bool {
         guarded.is_none_or(|guarded| guarded.ledger == Ledger::default())
-            && self.bindings.children_of(key).len() <= self.guard.limit
+            && self.bindings.count_children(key) <= self.guard.limit
     }
 }
