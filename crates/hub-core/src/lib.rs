@@ -33,7 +33,7 @@ pub use client::{
     load_config, load_context, read_kubeconfig,
 };
 pub use error::{Error, Refusal, Result};
-pub use fanout::write_all;
+pub use fanout::{Turn, write_a_turn, write_all};
 pub use k8s_openapi::jiff::{SignedDuration, Timestamp};
 pub use object::{Key, Meta, Object};
 pub use runtime::{

@@ -152,7 +152,8 @@ pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
 
     caches.placements.on_change(status.on_own_change());
     caches.policies.on_change(status.on(|queue, change| queue.add_parents(change)));
-    caches.bindings.on_change(status.on(|queue, change| queue.add_parents(change)));
+    let bindings = caches.bindings.clone();
+    caches.bindings.on_change(status.on(move |queue, change| queue.add_parents_batched(&bindings, change)));
     caches.copies.on_change(status.on(|queue, change| queue.add_parents(change)));
     caches.book.wake(&status, &caches.placements, |placement| Some(&placement.meta.key));
     let waker = status.clone();
@@ -165,9 +166,10 @@ pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
     caches.placements.on_change(history.on_own_change());
     caches.policies.on_change(history.on(|queue, change| queue.add_parents(change)));
     caches.revisions.on_change(history.on(|queue, change| queue.add_parents(change)));
-    caches.bindings.on_change(history.on(|queue, change: &Change<TrackedBinding>| {
+    let bindings = caches.bindings.clone();
+    caches.bindings.on_change(history.on(move |queue, change: &Change<TrackedBinding>| {
         if change.affects(|tracked| (&tracked.binding.policy_snapshot, &tracked.binding.resource_snapshot)) {
-            queue.add_parents(change);
+            queue.add_parents_batched(&bindings, change);
         }
     }));
 

@@ -48,7 +48,7 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
         policies: runtime.watch(client.twins::<ClusterSchedulingPolicySnapshot>(), all())?,
         book: Book::watch(runtime, &revisions)?,
         revisions,
-        bindings: runtime.watch(client.twins::<ClusterResourceBinding>(), all())?,
+        bindings: runtime.watch(client.twins::<ClusterResourceBinding>().untracked(), all())?,
         clusters: runtime.watch(client.of::<ManagedCluster>(), all())?,
         terms: runtime.watch(client.of::<RolloutPolicy>(), all())?,
         runs: runtime.watch(client.twins::<ClusterStagedUpdateRun>(), all())?,
@@ -63,7 +63,8 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
     }));
     rollout.policies.on_change(queue.on(|queue, change| queue.add_parents(change)));
     rollout.revisions.on_change(queue.on(|queue, change| queue.add_parents(change)));
-    rollout.bindings.on_change(queue.on(|queue, change| queue.add_parents(change)));
+    let bindings = rollout.bindings.clone();
+    rollout.bindings.on_change(queue.on(move |queue, change| queue.add_parents_batched(&bindings, change)));
     rollout.book.wake(&queue, &rollout.placements, |placement| Some(&placement.meta.key));
     rollout.runs.on_change(queue.on(|queue, change| {
         if change.affects(|cargo| cargo) {

@@ -1,9 +1,10 @@
 use std::cmp::Ordering;
+use std::time::Duration;
 
 use hub_core::api::placement::{Failure, StrategyType, TrackRecord};
 use hub_core::records::{Binding, Placement, Progress, Revision, Standing, latest_policy, latest_revision};
 use hub_core::rollout_policy::Governing;
-use hub_core::{Error, Key, Meta, Next, Reconciler, Result, Timestamp, write_all};
+use hub_core::{Error, Key, Meta, Next, Reconciler, Result, Timestamp, Turn, write_a_turn};
 
 use crate::Rollout;
 use crate::plan::{self, Goal, Pair, Step};
@@ -80,7 +81,9 @@ impl Reconciler for Rollout {
         self.book.confirm_dropped(dropped.collect()).await?;
         let writes =
             plan.steps.iter().map(|&(at, step)| self.take(step, &goal, &bindings[at].meta, pairs[at]));
-        write_all(writes.collect()).await?;
+        if write_a_turn(writes.collect()).await? == Turn::Yielded {
+            return Ok(Next::After(Duration::ZERO));
+        }
         let window = gates.recheck_after().filter(|_| plan.waits_for_window && !is_staged);
         Ok([plan.recheck_after, deadline, window].into_iter().flatten().min().into())
     }

@@ -41,9 +41,10 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
         }
     }));
     scheduler.policies.on_change(queue.on(|queue, change| queue.add_parents(change)));
-    scheduler.bindings.on_change(queue.on(|queue, change: &Change<Binding>| {
+    let siblings = scheduler.bindings.clone();
+    scheduler.bindings.on_change(queue.on(move |queue, change: &Change<Binding>| {
         if change.affects(|binding| (&binding.cluster, binding.is_chosen(), &binding.policy_snapshot)) {
-            queue.add_parents(change);
+            queue.add_parents_batched(&siblings, change);
         }
     }));
     let (placements, policies, bindings) =

@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use hub_core::api::placement::{
     BindingSpec, BindingState, CHOSEN_AGAIN_ANNOTATION, ClusterResourceBinding, Decision, PARENT_LABEL,
@@ -7,7 +8,7 @@ use hub_core::api::placement::{
 };
 use hub_core::conditions::{self, Condition};
 use hub_core::records::{Binding, PolicySnapshot, latest_policy};
-use hub_core::{Cached, Error, Key, Meta, Next, Reconciler, Result, Scope, Timestamp, write_all};
+use hub_core::{Cached, Error, Key, Meta, Next, Reconciler, Result, Scope, Timestamp, Turn, write_a_turn};
 use serde_json::json;
 
 use crate::Scheduler;
@@ -22,13 +23,15 @@ impl Reconciler for Scheduler {
         // Bindings whose placement has simply vanished stay: nobody asked for them to go.
         let Some(placement) = self.placements.get(key) else { return Ok(Next::Idle) };
         let bindings = self.bindings.children_of(key);
-        if placement.meta.deleting {
-            self.remove_all(&placement.meta, &bindings).await?;
+        let turn = if placement.meta.deleting {
+            self.remove_all(&placement.meta, &bindings).await?
         } else if let Some(snapshot) = latest_policy(&self.policies.children_of(key))? {
             self.placements.add_finalizers(&placement.meta, &[PLACEMENT_FINALIZER]).await?;
-            self.schedule(key, snapshot, &bindings).await?;
-        }
-        Ok(Next::Idle)
+            self.schedule(key, snapshot, &bindings).await?
+        } else {
+            Turn::Finished
+        };
+        Ok((turn == Turn::Yielded).then_some(Duration::ZERO).into())
     }
 }
 
@@ -38,7 +41,7 @@ impl Scheduler {
         placement: &Key,
         snapshot: &Cached<PolicySnapshot>,
         stored: &[Arc<Cached<Binding>>],
-    ) -> Result<()> {
+    ) -> Result<Turn> {
         let clusters = self.members.all();
         let staying = clusters.iter().filter(|cluster| !cluster.meta.deleting);
         let members =
@@ -70,7 +73,10 @@ impl Scheduler {
             }
         }
         // Drop last. Until then some binding names an older snapshot, which tells the rollout to wait.
-        let new = plan.chosen.iter().filter(|(_, choice)| choice.is_new);
+        let is_told = |cluster| {
+            by_cluster.get(cluster).is_some_and(|(meta, binding)| meta.deleting && binding.is_chosen_again)
+        };
+        let new = plan.chosen.iter().filter(|(cluster, choice)| choice.is_new && !is_told(**cluster));
         let new = new.map(|(cluster, choice)| {
             self.choose(
                 placement,
@@ -79,13 +85,16 @@ impl Scheduler {
                 by_cluster.get(cluster).copied(),
             )
         });
-        write_all(new.collect()).await?;
-        write_all(dropped.into_iter().map(|(meta, binding)| self.unschedule(meta, binding)).collect())
-            .await?;
+        let dropped = dropped.into_iter().map(|(meta, binding)| self.unschedule(meta, binding));
+        if write_a_turn(new.collect()).await? == Turn::Yielded
+            || write_a_turn(dropped.collect()).await? == Turn::Yielded
+        {
+            return Ok(Turn::Yielded);
+        }
 
         let previous = snapshot.record()?;
         let status = status(&plan, snapshot.meta.generation, previous);
-        self.policies.update_status(&snapshot.meta, &previous.status, &status).await.map(drop)
+        self.policies.update_status(&snapshot.meta, &previous.status, &status).await.map(|_| Turn::Finished)
     }
 
     async fn choose(
@@ -102,12 +111,8 @@ impl Scheduler {
         };
         // Its end brings another pass, which creates the new one. If the removal guard holds it, this ends it.
         if meta.deleting {
-            if !binding.is_chosen_again {
-                self.bindings
-                    .merge(meta, json!({"metadata": {"annotations": {CHOSEN_AGAIN_ANNOTATION: "true"}}}))
-                    .await?;
-            }
-            return Ok(());
+            let patch = json!({"metadata": {"annotations": {CHOSEN_AGAIN_ANNOTATION: "true"}}});
+            return self.bindings.merge(meta, patch).await.map(drop);
         }
         let state = if binding.is_delivered() { BindingState::Bound } else { BindingState::Scheduled };
         let patch = json!({
@@ -126,22 +131,22 @@ impl Scheduler {
         self.bindings.merge(meta, patch).await
     }
 
-    async fn remove_all(&self, placement: &Meta, bindings: &[Arc<Cached<Binding>>]) -> Result<()> {
+    async fn remove_all(&self, placement: &Meta, bindings: &[Arc<Cached<Binding>>]) -> Result<Turn> {
         let remaining: Vec<_> = bindings.iter().filter(|binding| !binding.meta.deleting).collect();
         if !remaining.is_empty() {
             self.placements.confirm(placement).await?;
-            return write_all(
+            return write_a_turn(
                 remaining.into_iter().map(|binding| self.bindings.delete(&binding.meta)).collect(),
             )
             .await;
         }
         if !bindings.is_empty() || !placement.has_finalizer(PLACEMENT_FINALIZER) {
-            return Ok(());
+            return Ok(Turn::Finished);
         }
         if self.bindings.live().has_any(&Scope::derived_from(&placement.key)).await? {
             return Err(Error::NotYet("a binding is not in the cache yet".to_owned()));
         }
-        self.placements.remove_finalizers(placement, &[PLACEMENT_FINALIZER]).await
+        self.placements.remove_finalizers(placement, &[PLACEMENT_FINALIZER]).await.map(|()| Turn::Finished)
     }
 }
 

@@ -73,7 +73,7 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
         strategies: client.twins::<ClusterStagedUpdateStrategy>(),
         placements: runtime.watch(client.twins::<ClusterResourcePlacement>(), all())?,
         policies: runtime.watch(client.twins::<ClusterSchedulingPolicySnapshot>(), all())?,
-        bindings: runtime.watch(client.twins::<ClusterResourceBinding>(), all())?,
+        bindings: runtime.watch(client.twins::<ClusterResourceBinding>().untracked(), all())?,
         clusters: runtime.watch(client.of::<ManagedCluster>(), all())?,
         book: Book::watch(runtime, &revisions)?,
         terms: runtime.watch(client.of::<RolloutPolicy>(), all())?,
@@ -88,11 +88,12 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
         run.parent.as_ref().filter(|_| run.record().is_ok_and(|run| !run.status.is_final()))
     });
 
-    let (runs, waker) = (runner.runs.clone(), queue.clone());
+    let (runs, bindings, waker) = (runner.runs.clone(), runner.bindings.clone(), queue.clone());
     let wake = move |placement: Option<&Key>| {
-        let all = placement.into_iter().flat_map(|placement| runs.children_of(placement));
+        let Some(placement) = placement else { return };
+        let all = runs.children_of(placement).into_iter();
         all.filter(|run| run.record().is_ok_and(|run| !run.status.is_final()))
-            .for_each(|run| waker.add(run.meta.key.clone()));
+            .for_each(|run| waker.add_batched(run.meta.key.clone(), bindings.count_children(placement)));
     };
     on_child(&runner.policies, wake.clone());
     on_child(&runner.revisions, wake.clone());

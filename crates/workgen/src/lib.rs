@@ -78,8 +78,8 @@ pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
     let client = runtime.client.clone();
     let workgen = Workgen {
         guard: guard::Guard::new(runtime, flags.removal_guard_clusters)?,
-        bindings: runtime.watch(client.twins::<ClusterResourceBinding>(), Scope::default())?,
-        works: runtime.watch(client.of::<ManifestWork>(), Scope::with_label(BINDING_LABEL))?,
+        bindings: runtime.watch(client.twins::<ClusterResourceBinding>().untracked(), Scope::default())?,
+        works: runtime.watch(client.of::<ManifestWork>().untracked(), Scope::with_label(BINDING_LABEL))?,
         clusters: runtime.watch(client.of::<ManagedCluster>(), Scope::default())?,
         placements: client.twins::<ClusterResourcePlacement>(),
 

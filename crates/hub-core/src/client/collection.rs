@@ -40,6 +40,7 @@ pub struct Collection {
     twin: Option<Arc<ApiResource>>,
     metadata_only: bool,
     may_lag: bool,
+    is_untracked: bool,
     field_manager: Option<Arc<str>>,
     impersonated: Option<Arc<str>>,
 }
@@ -52,6 +53,7 @@ impl Collection {
             twin: None,
             metadata_only: false,
             may_lag: false,
+            is_untracked: false,
             field_manager: None,
             impersonated: None,
         }
@@ -79,6 +81,12 @@ impl Collection {
     /// The same objects, written under this field manager instead of the program's name.
     pub fn managed_by(self, manager: &str) -> Self {
         Self { field_manager: Some(manager.into()), ..self }
+    }
+
+    /// For objects that controllers make and nobody applies. [`Self::set_fields`] then clears `managedFields`, after which
+    /// the server no longer works out who owns what: a large part of each write's cost, and of the object's size.
+    pub fn untracked(self) -> Self {
+        Self { is_untracked: true, ..self }
     }
 
     /// The same objects, each read and written with the rights of this user. Lists and watches are not.
@@ -240,21 +248,26 @@ impl Collection {
     }
 
     /// Sets each field, named by a JSON pointer, to exactly the given value. A merge patch would drop nulls.
-    pub async fn set_fields(&self, seen: &Meta, fields: Vec<(String, Value)>) -> Result<Object> {
+    pub async fn set_fields(&self, seen: &Meta, mut fields: Vec<(String, Value)>) -> Result<Object> {
+        // An empty list would mean "unchanged".
+        fields.extend(self.is_untracked.then(|| ("/metadata/managedFields".to_owned(), json!([{}]))));
         self.set_at(self.path(&seen.key)?, seen, fields).await
     }
 
     /// Replaces the whole status of a custom resource.
     ///
-    /// Not by a PUT: one without the spec makes the server forget who has applied the spec at another API version, and
-    /// whatever they remove afterwards stays.
+    /// A PUT is cheaper, but only for [`Self::untracked`] objects: one without the spec makes the server forget who has
+    /// applied the spec at another API version, and whatever they remove afterwards stays.
     pub async fn replace_status(&self, seen: &Meta, status: &impl Serialize) -> Result<Object> {
-        self.set_at(
-            format!("{}/status", self.path(&seen.key)?),
-            seen,
-            vec![("/status".to_owned(), json!(status))],
-        )
-        .await
+        let path = format!("{}/status", self.path(&seen.key)?);
+        if !self.is_untracked {
+            return self.set_at(path, seen, vec![("/status".to_owned(), json!(status))]).await;
+        }
+        let ApiResource { api_version, kind, .. } = self.kind_of(&seen.key);
+        let metadata =
+            json!({"name": seen.key.name, "uid": seen.uid, "resourceVersion": seen.resource_version});
+        let object = json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "status": status});
+        self.call(Method::PUT, path, JSON, encode(&object)?).await
     }
 
     async fn set_at(&self, path: String, seen: &Meta, fields: Vec<(String, Value)>) -> Result<Object> {

@@ -20,10 +20,10 @@ pub const TROUBLE_ANNOTATION: &str = "fleethub.dev/trouble";
 pub const PROOF_ANNOTATION: &str = "fleethub.dev/verified";
 /// On the full Lease: why the verification after that failed.
 pub const DISPROOF_ANNOTATION: &str = "fleethub.dev/verification-failed";
-/// On the full Lease, followed by who asks: a [`Request`], and its [`Answer`].
 /// On the Lease of fulls: the time and revision of the last few, as JSON.
 const RECENT_ANNOTATION: &str = "fleethub.dev/recent-fulls";
 const RECENT_KEPT: usize = 14;
+/// On the full Lease, followed by who asks: a [`Request`], and its [`Answer`].
 const REQUEST_PREFIX: &str = "snapshot-request.fleethub.dev/";
 const ANSWER_PREFIX: &str = "snapshot-answer.fleethub.dev/";
 

@@ -158,6 +158,7 @@ impl Runtime {
         reconciler: Arc<impl Reconciler>,
     ) {
         let (listed, told, events) = (subjects.clone(), subjects.clone(), self.events.clone());
+        queue.group_by_parent(subjects.clone());
         self.controllers.push(Controller {
             queue,
             workers: workers.into(),

@@ -1,8 +1,8 @@
 //! Work queues, and the workers that drain them.
 
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
@@ -14,13 +14,15 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use super::Metrics;
-use super::agenda::{Agenda, Lane, Outcome};
-use crate::{Cached, Change, Error, Key, Record, Refusal, Result};
+use super::agenda::{Agenda, Group, Lane, Outcome};
+use crate::{Cache, Cached, Change, Error, Key, Record, Refusal, Result};
 
 /// A reconcile that takes longer is abandoned and retried.
 const RECONCILE_DEADLINE: Duration = Duration::from_secs(300);
 /// A refusal is for the user to mend, but its cause may lie where no watch sees it.
 const REFUSAL_RETRY: Duration = Duration::from_secs(120);
+/// Some hundred times what it takes a reconcile to look at one child.
+const BATCH_PER_CHILD: Duration = Duration::from_micros(200);
 
 /// When to look at an object again if nothing changes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,7 +52,10 @@ struct Shared {
     wake: Notify,
     started: AtomicBool,
     depth: IntGauge,
+    group_of: OnceLock<GroupOf>,
 }
+
+type GroupOf = Box<dyn Fn(&Key) -> Group + Send + Sync>;
 
 impl Queue {
     pub(super) fn new(name: &'static str, metrics: &Metrics) -> Self {
@@ -61,7 +66,13 @@ impl Queue {
             wake: Notify::new(),
             started: false.into(),
             depth,
+            group_of: OnceLock::new(),
         }))
+    }
+
+    /// Has the keys take turns by the parent that they have in `subjects`.
+    pub(super) fn group_by_parent<R: Record>(&self, subjects: Cache<R>) {
+        self.0.group_of.get_or_init(|| Box::new(move |key| subjects.get(key)?.parent.clone()));
     }
 
     /// Asks for a reconcile. What is added before the workers start is backlog, and yields to later changes.
@@ -78,6 +89,22 @@ impl Queue {
     /// Asks for a reconcile of the object's parent, both the old and the new one.
     pub fn add_parents<R: Record>(&self, change: &Change<R>) {
         change.sides().for_each(|cached| self.add_parent(cached));
+    }
+
+    /// Like [`Self::add`], for a reconcile that goes through this many children. It waits for further changes, longer
+    /// the more children there are, so that a change to each of them does not cost their number squared.
+    pub fn add_batched(&self, key: Key, children: usize) {
+        if !self.0.started.load(Ordering::Relaxed) {
+            return self.add(key);
+        }
+        self.edit(|agenda| agenda.add_by(key, Instant::now() + BATCH_PER_CHILD.mul_f64(children as f64)));
+        self.0.wake.notify_one();
+    }
+
+    pub fn add_parents_batched<R: Record>(&self, children: &Cache<R>, change: &Change<R>) {
+        for parent in change.sides().filter_map(|child| child.parent.as_ref()) {
+            self.add_batched(parent.clone(), children.count_children(parent));
+        }
     }
 
     pub fn add_parent<R>(&self, child: &Cached<R>) {
@@ -101,7 +128,8 @@ impl Queue {
     }
 
     fn add_to(&self, lane: Lane, key: Key) {
-        self.edit(|agenda| agenda.add(key, lane));
+        let group = self.0.group_of.get().and_then(|group_of| group_of(&key));
+        self.edit(|agenda| agenda.add(key, lane, group));
         self.0.wake.notify_one();
     }
 

@@ -7,11 +7,11 @@ mod alarms;
 mod clusters;
 mod copy;
 mod headline;
+mod pace;
 mod summary;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -34,13 +34,12 @@ use crate::{Caches, Outlook};
 pub use alarms::ALARMS;
 use clusters::{Pacing, Pair};
 pub use copy::StoredCopy;
+use pace::Pace;
 use summary::{Facts, Summary};
 
 /// Of each cluster's drifts and diffs. The binding lists more.
 const DEVIATION_BYTES: usize = 32 * 1024;
 const COPY_RETRY: Duration = Duration::from_secs(30);
-const PACE: Duration = Duration::from_millis(500);
-const PACE_PER_CLUSTER: Duration = Duration::from_millis(40);
 
 /// A binding, with the details of its status only if it is in trouble.
 #[derive(PartialEq)]
@@ -106,7 +105,7 @@ pub struct Reporter {
     caches: Arc<Caches>,
     events: Events,
     cluster_limit: usize,
-    written_at: Mutex<HashMap<Key, Instant>>,
+    pace: Mutex<Pace>,
     stopwatch: Mutex<Stopwatch>,
     rollouts: Durations,
 }
@@ -115,7 +114,7 @@ impl Reconciler for Reporter {
     async fn reconcile(&self, key: &Key) -> Result<Next> {
         let caches = &self.caches;
         let Some(placement) = caches.placements.get(key) else {
-            self.written_at.lock().remove(key);
+            self.pace.lock().forget(key);
             self.stopwatch.lock().forget(key);
             return Ok(Next::Idle);
         };
@@ -177,12 +176,10 @@ impl Reconciler for Reporter {
             pairs: pairs.collect::<Result<_>>()?,
         });
 
-        let listed = u32::try_from(bindings.len().min(self.cluster_limit)).unwrap_or(u32::MAX);
         let mut alarms: Vec<_> =
             alarms::alarms(stored).into_iter().map(|alarm| alarm.at_generation(meta.generation)).collect();
-        let since_write = self.written_at.lock().get(key).map(Instant::elapsed);
-        if let Some(wait) =
-            since_write.and_then(|since| (PACE + PACE_PER_CLUSTER * listed).checked_sub(since))
+        let wait = self.pace.lock().wait(key, bindings.len().min(self.cluster_limit), Instant::now());
+        if let Some(wait) = wait
             && !summary.is_news_to(&stored.status)
             && !alarms::differ(&alarms, &stored.status.conditions)
         {
@@ -197,7 +194,7 @@ impl Reconciler for Reporter {
         status.conditions.extend(synced);
         if status != stored.status {
             caches.placements.update_status(meta, &stored.status, &status).await?;
-            self.written_at.lock().insert(key.clone(), Instant::now());
+            self.pace.lock().note_write(key, Instant::now());
             self.announce(meta, &stored.status, &status);
             let took = self.stopwatch.lock().note(key, &stored.status, &status, Instant::now());
             if let Some(took) = took.filter(|_| target.pacing != Pacing::External) {
@@ -217,7 +214,7 @@ impl Reporter {
             caches,
             events,
             cluster_limit,
-            written_at: Mutex::default(),
+            pace: Mutex::default(),
             stopwatch: Mutex::default(),
             rollouts,
         })
