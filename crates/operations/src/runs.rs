@@ -5,9 +5,8 @@ use hub_core::api::placement::{
     ClusterResourcePlacement, ClusterStagedUpdateRun, INITIALIZED, PAUSED_ANNOTATION, PROGRESSING, RunSpec,
     RunState, RunStatus, SUCCEEDED, StageStatus, StrategyType,
 };
-use hub_core::records::Placement;
+use hub_core::records::{Placement, placement_of_run};
 use hub_core::{Client, Collection, Key, Meta, Object, Record, Refusal, Scope, Timestamp, conditions};
-use serde::de::IgnoredAny;
 use serde_json::json;
 
 #[derive(PartialEq)]
@@ -29,10 +28,8 @@ impl Record for Run {
         })
     }
 
-    /// Its placement.
     fn parent(object: &Object) -> Option<Key> {
-        let (spec, IgnoredAny): (RunSpec, _) = object.spec_and_status().ok()?;
-        Some(object.key().sibling(&spec.placement_name))
+        placement_of_run(object)
     }
 }
 

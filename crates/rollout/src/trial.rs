@@ -9,10 +9,9 @@ use hub_core::api::placement::{
     TRACK_RECORD_ANNOTATION, TrackRecord,
 };
 use hub_core::overrides::Applicable;
-use hub_core::records::{Binding, Placement, Progress, Revision, Standing};
+use hub_core::records::{Binding, Placement, Progress, Revision, Standing, placement_of_run};
 use hub_core::rollout_policy::Governing;
 use hub_core::{Cached, Key, Object, Record, Refusal, Result, Timestamp, conditions};
-use serde::de::IgnoredAny;
 use serde_json::json;
 
 use crate::Rollout;
@@ -33,10 +32,8 @@ impl Record for RunCargo {
         Ok(Self(index.map(|index| (index, status.overrides_used))))
     }
 
-    /// Its placement.
     fn parent(object: &Object) -> Option<Key> {
-        let (spec, IgnoredAny): (RunSpec, _) = object.spec_and_status().ok()?;
-        Some(object.key().sibling(&spec.placement_name))
+        placement_of_run(object)
     }
 }
 

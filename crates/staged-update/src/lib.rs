@@ -19,13 +19,14 @@ use hub_core::api::placement::{
     RunSpec, RunStatus,
 };
 use hub_core::overrides::Book;
-use hub_core::records::{Binding, Cluster, Placement, PolicySnapshot, SnapshotPart, Standing};
+use hub_core::records::{
+    Binding, Cluster, Placement, PolicySnapshot, SnapshotPart, Standing, placement_of_run,
+};
 use hub_core::rollout_policy::{Governing, Terms};
 use hub_core::{
     Cache, Change, Collection, Durations, Key, NoFlags, Object, Program, ROLLOUT_DURATION, Record, Refusal,
     Runtime, Scope,
 };
-use serde::de::IgnoredAny;
 
 use approvals::Approval;
 pub use census::METRICS;
@@ -43,10 +44,8 @@ impl Record for Run {
         object.spec_and_status().map(|(spec, status)| Self { spec, status })
     }
 
-    /// Its placement.
     fn parent(object: &Object) -> Option<Key> {
-        let (spec, IgnoredAny): (RunSpec, _) = object.spec_and_status().ok()?;
-        Some(object.key().sibling(&spec.placement_name))
+        placement_of_run(object)
     }
 }
 

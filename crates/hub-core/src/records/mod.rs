@@ -18,10 +18,18 @@ pub use snapshot::{
 };
 pub use vitals::{ClusterState, Validity, Vitals};
 
-use crate::api::placement::PARENT_LABEL;
+use serde::de::IgnoredAny;
+
+use crate::api::placement::{PARENT_LABEL, RunSpec};
 use crate::{Key, Object};
 
 /// The placement that a snapshot or a binding derives from.
 pub fn placement_of(object: &Object) -> Option<Key> {
     Some(object.key().sibling(object.label(PARENT_LABEL)?))
+}
+
+/// The placement that a staged run moves.
+pub fn placement_of_run(run: &Object) -> Option<Key> {
+    let (spec, IgnoredAny): (RunSpec, _) = run.spec_and_status().ok()?;
+    Some(run.key().sibling(&spec.placement_name))
 }
