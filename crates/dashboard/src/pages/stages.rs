@@ -1,7 +1,6 @@
 //! A staged run's stages, and the gates between them.
 
 use hub_core::api::placement::{ClusterPhase, TaskStatus, TaskType};
-use hub_core::conditions;
 use maud::{Markup, html};
 use operations::runs::Run;
 
@@ -10,9 +9,6 @@ use crate::actions::{self, Action};
 use crate::look;
 use crate::look::states::{self, Tone};
 use crate::server::Visit;
-
-/// The conditions by which a task says that it has passed.
-const PASSED: [&str; 2] = ["ApprovalRequestApproved", "WaitTimeElapsed"];
 
 pub async fn panel(visit: &Visit, run: Option<&Run>, may_list: bool) -> Result<Markup, Failure> {
     let Some(run) = run else {
@@ -47,7 +43,7 @@ pub async fn panel(visit: &Visit, run: Option<&Run>, may_list: bool) -> Result<M
 
 async fn gate(visit: &Visit, run: &Run, task: &TaskStatus) -> Result<Markup, Failure> {
     let ((store, viewer), key) = (visit.parts(), run.meta.key.sibling(&task.approval_request_name));
-    let has_passed = PASSED.iter().any(|type_| conditions::is_true(&task.conditions, type_));
+    let has_passed = task.has_passed();
     let request = store.approvals.find(viewer, &key).await?.filter(|_| !has_passed && !run.status.is_final());
     let is_asked =
         request.is_some_and(|request| request.record().is_ok_and(|request| !request.is_approved()));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use hub_core::api::placement::{
     ClusterPhase, OverrideSet, PROGRESSING, RunState, SUCCEEDED, StageConfig, StageStatus, StageTask,
-    StagedCluster, TaskStatus, TaskType, resolve_share,
+    StagedCluster, TASK_APPROVED, TaskStatus, TaskType, WAIT_ELAPSED, resolve_share,
 };
 use hub_core::conditions::{self, Condition, Truth};
 use hub_core::records::Standing;
@@ -14,8 +14,6 @@ use hub_core::{SignedDuration, Timestamp};
 use super::{Action, DETAILED_CLUSTERS, Pair, Pass, Standpoint, set};
 
 const STARTED: &str = "Started";
-const TASK_APPROVED: &str = "ApprovalRequestApproved";
-const WAIT_ELAPSED: &str = "WaitTimeElapsed";
 const STUCK_AFTER: Duration = Duration::from_secs(300);
 
 impl Pass<'_> {
@@ -207,9 +205,7 @@ impl Pass<'_> {
     ) -> Option<Standpoint> {
         let mut open = Vec::new();
         for (task, config) in tasks.iter_mut().zip(configs) {
-            if conditions::is_true(&task.conditions, TASK_APPROVED)
-                || conditions::is_true(&task.conditions, WAIT_ELAPSED)
-            {
+            if task.has_passed() {
                 continue;
             }
             if self.is_stopped() {

@@ -12,6 +12,10 @@ pub const INITIALIZED: &str = "Initialized";
 pub const PROGRESSING: &str = "Progressing";
 /// Condition of a run, a stage or a cluster in it. Either value is final.
 pub const SUCCEEDED: &str = "Succeeded";
+/// Condition of an Approval task: the run has taken the approval.
+pub const TASK_APPROVED: &str = "ApprovalRequestApproved";
+/// Condition of a TimedWait task: its time is over.
+pub const WAIT_ELAPSED: &str = "WaitTimeElapsed";
 
 /// What to roll out, and by which stages.
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -183,4 +187,10 @@ pub struct TaskStatus {
     /// ApprovalRequestCreated and ApprovalRequestApproved, or WaitTimeElapsed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub conditions: Vec<Condition>,
+}
+
+impl TaskStatus {
+    pub fn has_passed(&self) -> bool {
+        [TASK_APPROVED, WAIT_ELAPSED].into_iter().any(|type_| conditions::is_true(&self.conditions, type_))
+    }
 }
