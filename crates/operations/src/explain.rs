@@ -275,7 +275,7 @@ fn chosen(facts: &Facts, binding: &Binding, Reported { report, generation, .. }:
 
 fn waiting(facts: &Facts, unreleased: Option<&Condition>) -> Answer {
     let (placement, arguments) = (facts.placement, arguments(facts.key));
-    if placement.spec.strategy.type_ == StrategyType::External {
+    if placement.is_staged() {
         return stage_of(facts)
             .unwrap_or_else(|| Answer::new("Waiting", "no staged run has it in a stage", "create a run"))
             .with(closed(facts).map(|closed| closed.cause));

@@ -3,7 +3,7 @@
 use anyhow::Context;
 use hub_core::api::placement::{
     ClusterResourcePlacement, ClusterStagedUpdateRun, INITIALIZED, PAUSED_ANNOTATION, PROGRESSING, RunSpec,
-    RunState, RunStatus, SUCCEEDED, StageStatus, StrategyType,
+    RunState, RunStatus, SUCCEEDED, StageStatus,
 };
 use hub_core::records::{Placement, placement_of_run};
 use hub_core::{Client, Collection, Key, Meta, Object, Record, Refusal, Scope, Timestamp, conditions};
@@ -137,7 +137,7 @@ pub async fn switch(
     state: RunState,
 ) -> anyhow::Result<String> {
     let key = &seen.key;
-    if placement.spec.strategy.type_ == StrategyType::External {
+    if placement.is_staged() {
         let runs = Runs::of(client, key).await?;
         if state == RunState::Run {
             return runs.resume().await;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use hub_core::api::placement::{PlacementStatus, READY, Stage, StrategyType};
+use hub_core::api::placement::{PlacementStatus, READY, Stage};
 use hub_core::conditions::{self, Truth};
 use hub_core::{Cache, Key, Metric, ROLLOUT_DURATION, Runtime, Timestamp};
 
@@ -58,9 +58,8 @@ pub fn start(runtime: &Runtime, placements: &Cache<StoredPlacement>) -> anyhow::
 }
 
 fn unready_since(StoredPlacement { asked, status, .. }: &StoredPlacement) -> Option<Timestamp> {
-    let waits_for_a_person = asked.is_paused || asked.spec.strategy.type_ == StrategyType::External;
     let ready = conditions::find(&status.conditions, READY)?;
-    ready.last_transition_time.time().filter(|_| !ready.is_true() && !waits_for_a_person)
+    ready.last_transition_time.time().filter(|_| !ready.is_true() && !asked.waits_for_a_person())
 }
 
 /// When each rollout under way began.

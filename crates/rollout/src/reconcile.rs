@@ -1,7 +1,7 @@
 use std::cmp::Ordering;
 use std::time::Duration;
 
-use hub_core::api::placement::{Failure, StrategyType, TrackRecord};
+use hub_core::api::placement::{Failure, TrackRecord};
 use hub_core::records::{Binding, Placement, Progress, Revision, Standing, latest_policy, latest_revision};
 use hub_core::rollout_policy::Governing;
 use hub_core::{Error, Key, Meta, Next, Reconciler, Result, Timestamp, Turn, write_a_turn};
@@ -38,7 +38,7 @@ impl Reconciler for Rollout {
         };
         let (now, overrides) =
             (Timestamp::now(), target.as_ref().map(|it| it.overrides.clone()).unwrap_or_default());
-        let (gates, is_staged) = (governing.gates(now), spec.strategy.type_ == StrategyType::External);
+        let (gates, is_staged) = (governing.gates(now), asked.is_staged());
         let wanted = bindings.iter().map(|cached| Ok(overrides.in_cache(&self.clusters, cached.record()?)));
         let wanted: Vec<_> = wanted.collect::<Result<_>>()?;
         let head =
@@ -92,9 +92,10 @@ impl Reconciler for Rollout {
 impl Rollout {
     /// What a rolling update is to roll out. None if no cluster is to move.
     async fn newest(&self, key: &Key, placement: &Placement) -> Result<Option<Loaded>> {
-        let is_held = placement.is_paused || placement.spec.strategy.type_ == StrategyType::External;
         let revisions = self.revisions.children_of(key);
-        let Some(head) = latest_revision(&revisions)?.filter(|_| !is_held) else { return Ok(None) };
+        let Some(head) = latest_revision(&revisions)?.filter(|_| !placement.waits_for_a_person()) else {
+            return Ok(None);
+        };
         let Ok(overrides) = self.book.applicable(key, &head.meta).await? else { return Ok(None) };
         Ok(Some(Loaded { edition: overrides.edition(head)?, overrides }))
     }

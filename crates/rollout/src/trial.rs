@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hub_core::api::placement::{
-    Edition, INITIALIZED, NamespacedName, OverrideSet, RunSpec, RunState, RunStatus, StrategyType,
-    TRACK_RECORD_ANNOTATION, TrackRecord,
+    Edition, INITIALIZED, NamespacedName, OverrideSet, RunSpec, RunState, RunStatus, TRACK_RECORD_ANNOTATION,
+    TrackRecord,
 };
 use hub_core::overrides::Applicable;
 use hub_core::records::{Binding, Placement, Progress, Revision, Standing, placement_of_run};
@@ -71,7 +71,7 @@ impl Rollout {
             self.clocks.lock().remove(key);
             return Ok((TrackRecord::default(), None));
         }
-        let is_staged = placement.spec.strategy.type_ == StrategyType::External;
+        let is_staged = placement.is_staged();
         let trial = if is_staged { self.staged(key, stored) } else { newest.cloned() };
         let good = stored.good.as_ref().and_then(|good| self.load(key, &good.revision, &good.overrides));
         let (mut witnesses, mut running, mut ticking, now) =

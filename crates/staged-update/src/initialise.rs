@@ -1,6 +1,6 @@
 //! Makes a run's plan, once all that it needs is there.
 
-use hub_core::api::placement::{RunSpec, RunStatus, SNAPSHOT_REQUEST_PREFIX, StagesSpec, StrategyType};
+use hub_core::api::placement::{RunSpec, RunStatus, SNAPSHOT_REQUEST_PREFIX, StagesSpec};
 use hub_core::records::{Placement, Revision, Standing, latest_policy};
 use hub_core::{Cached, Error, Key, Meta, Refusal, Result};
 use serde::de::IgnoredAny;
@@ -44,7 +44,7 @@ impl Runner {
             .filter(|live| !live.meta.deleting)
             .ok_or_else(|| impossible(format!("there is no placement {key}")))?;
         let asked = placement.record()?;
-        if asked.spec.strategy.type_ != StrategyType::External {
+        if !asked.is_staged() {
             return Err(impossible(format!("the placement {key} does not have the strategy External")));
         }
         let (policies, bindings) = (self.policies.children_of(&key), self.bindings.children_of(&key));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hub_core::api::etcd::{BACKUP_READY, BACKUP_VERIFIED, READY as ETCD_READY};
-use hub_core::api::placement::{READY, StrategyType};
+use hub_core::api::placement::READY;
 use hub_core::conditions::{self, Truth, counted};
 use hub_core::records::ClusterState;
 use hub_core::{Key, SignedDuration, Timestamp, etcd};
@@ -152,8 +152,8 @@ fn of_placement(key: &Key, placed: &Placed, now: Timestamp) -> Option<Item> {
     let (state, Placed { asked, rollout, .. }) = (states::of_placement(placed), placed);
     let since = conditions::find(&rollout.status.conditions, READY)
         .and_then(|ready| ready.last_transition_time.time());
-    let waits_for_a_person = asked.is_paused || asked.spec.strategy.type_ == StrategyType::External;
-    let is_slow = !waits_for_a_person && since.is_some_and(|since| now.duration_since(since) > SLOW_AFTER);
+    let is_slow =
+        !asked.waits_for_a_person() && since.is_some_and(|since| now.duration_since(since) > SLOW_AFTER);
     let state = match rollout.state() {
         _ if state.tone == Tone::Bad => state,
         summary::State::Progressing | summary::State::Pending if is_slow => Tone::Warn.says("Stuck"),

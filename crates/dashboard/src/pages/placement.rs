@@ -29,7 +29,7 @@ pub async fn page(Extension(visit): Extension<Visit>, params: Params) -> Result<
         store.clusters.all(viewer),
     )?;
     let run = foremost(runs.records().map(|(_, run)| run));
-    let is_staged = asked.spec.strategy.type_ == StrategyType::External;
+    let is_staged = asked.is_staged();
     let Counts { clusters: chosen, updated, available, failed, offline, resources, .. } = rollout.counts();
     let cause = rollout.cause();
     let body = html! {

@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 use super::Labels;
 use crate::api::placement::{
     Ledger, PAUSED_ANNOTATION, PlacementSpec, RETRY_ANNOTATION, ROLLBACK_ANNOTATION, SNAPSHOT_REQUEST_PREFIX,
-    TrackRecord,
+    StrategyType, TrackRecord,
 };
 use crate::{Object, Record, Refusal};
 
@@ -51,6 +51,16 @@ impl Placement {
             rollback: hashes.map(|(to, from)| Rollback { to: to.to_owned(), from: from.to_owned() }),
             pins: pins.map(|(key, index)| (key.clone(), index.parse().ok())).collect(),
         })
+    }
+
+    /// Whether only staged runs move its clusters.
+    pub fn is_staged(&self) -> bool {
+        self.spec.strategy.type_ == StrategyType::External
+    }
+
+    /// Whether a change stays on the hub until someone resumes the rollout or starts a run.
+    pub fn waits_for_a_person(&self) -> bool {
+        self.is_paused || self.is_staged()
     }
 
     /// Whether hub-rollout is yet to forget the failures in the record.

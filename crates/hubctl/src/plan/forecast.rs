@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use hub_core::api::placement::{DeletePropagation, Ledger, ObjectRef, Opened, StrategyType};
+use hub_core::api::placement::{DeletePropagation, Ledger, ObjectRef, Opened};
 use hub_core::conditions::counted;
 use hub_core::overrides::Override;
 use hub_core::records::Placement;
@@ -238,8 +238,7 @@ fn notes(placement: &Placement, forecast: &Forecast, members: &Members, losing: 
     let offline: Vec<_> = moving()
         .filter(|name| members.get(*name).is_some_and(|member| member.why_offline.is_some()))
         .collect();
-    let (is_staged, stays) =
-        (placement.spec.strategy.type_ == StrategyType::External, forecast.action != "delete");
+    let (is_staged, stays) = (placement.is_staged(), forecast.action != "delete");
     let ordered: BTreeSet<_> = forecast.order.iter().flatten().chain(offline.iter().copied()).collect();
     let stalled: Vec<_> = moving().filter(|name| !ordered.contains(name)).collect();
     let notes = [

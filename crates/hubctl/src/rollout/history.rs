@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use hub_core::api::placement::{
-    ClusterResourceBinding, ClusterResourceSnapshot, ROLLBACK_ANNOTATION, RunState, StrategyType,
+    ClusterResourceBinding, ClusterResourceSnapshot, ROLLBACK_ANNOTATION, RunState,
 };
 use hub_core::conditions::counted;
 use hub_core::records::{Binding, Placement, SnapshotPart};
@@ -95,7 +95,7 @@ pub async fn undo(hub: &Hub, flags: Undo) -> anyhow::Result<()> {
         let clusters = counted("cluster", chosen.map(|binding| binding.cluster).collect::<BTreeSet<_>>());
         flags.consent.ask(hub, &format!("take {key} back to revision {index} for {clusters}"))
     };
-    if placement.spec.strategy.type_ == StrategyType::External {
+    if placement.is_staged() {
         let runs = Runs::of(&hub.client, &key).await?;
         let started = runs.all.iter().rev().filter(|run| run.spec.state != RunState::Initialize);
         let mut started =

@@ -4,7 +4,7 @@ mod history;
 mod runs;
 
 use clap::{Args, Subcommand};
-use hub_core::api::placement::{RETRY_ANNOTATION, RunState, StrategyType};
+use hub_core::api::placement::{RETRY_ANNOTATION, RunState};
 use hub_core::records::Placement;
 use hub_core::{Record, Timestamp};
 use operations::runs::Runs;
@@ -76,11 +76,8 @@ async fn retry(hub: &Hub, named: &Named) -> anyhow::Result<()> {
     anyhow::ensure!(!placement.record.failures.is_empty(), "no release of {key} has failed");
     let patch = json!({"metadata": {"annotations": {RETRY_ANNOTATION: Timestamp::now().to_string()}}});
     placements.merge_any_version(&object.to_meta(), patch).await?;
-    let next = if placement.spec.strategy.type_ == StrategyType::External {
-        "; a run that has failed stays so, and a new one can go"
-    } else {
-        ""
-    };
+    let next =
+        if placement.is_staged() { "; a run that has failed stays so, and a new one can go" } else { "" };
     output::print(&format!("{key}: its failures are forgotten{next}"))
 }
 

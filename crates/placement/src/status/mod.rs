@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use hub_core::api::placement::{
     BindingSpec, BindingStatus, ClusterReport, FailedObject, ObjectRef, PlacementStatus, READY, ROLLED_BACK,
-    ROLLOUT_PAUSED, Stage, StrategyType,
+    ROLLOUT_PAUSED, Stage,
 };
 use hub_core::conditions::{self, Condition, Truth};
 use hub_core::overrides::Applicable;
@@ -238,7 +238,7 @@ impl Reporter {
                 }
             }
         };
-        if asked.spec.strategy.type_ == StrategyType::External {
+        if asked.is_staged() {
             let staying = bindings
                 .iter()
                 .filter(|cached| !cached.meta.deleting)
