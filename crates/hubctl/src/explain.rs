@@ -42,8 +42,7 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
     let cluster = clusters.iter().find(|cluster| cluster.name() == flags.cluster && !cluster.is_deleting());
     let (placement, policies) =
         (Placement::read(&object)?, policies?.iter().map(Terms::read).collect::<Result<Vec<_>, _>>()?);
-    let gates =
-        Gates::new(policies.iter().filter(|terms| terms.applies_to(&placement.labels)), Timestamp::now());
+    let gates = Gates::for_placement(&policies, &placement.labels, Timestamp::now());
     let reported = cluster.map(Object::spec_and_status::<IgnoredAny, ManagedClusterStatus>).transpose()?;
     let answer = answer(&Facts {
         key: &key,

@@ -39,10 +39,8 @@ pub async fn panel(
             (pair.binding.cluster.to_string(), (pair.binding.clone(), pair.reported.clone()))
         });
         let newest = choices.records().max_by_key(|(_, snapshot)| snapshot.index);
-        let gates = Gates::new(
-            policies.records().map(|(_, terms)| terms).filter(|terms| terms.applies_to(&asked.labels)),
-            Timestamp::now(),
-        );
+        let gates =
+            Gates::for_placement(policies.records().map(|(_, terms)| terms), &asked.labels, Timestamp::now());
         show(&answer(&Facts {
             key,
             placement: asked,

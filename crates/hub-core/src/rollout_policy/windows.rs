@@ -101,6 +101,15 @@ impl<'a> Gates<'a> {
         Self { policies: closing.map(phases).collect(), now }
     }
 
+    /// Of those among `policies` that apply to a placement with these labels.
+    pub fn for_placement(
+        policies: impl IntoIterator<Item = &'a Terms>,
+        placement: &Labels,
+        now: Timestamp,
+    ) -> Self {
+        Self::new(policies.into_iter().filter(|terms| terms.applies_to(placement)), now)
+    }
+
     /// Every policy has to let the cluster through.
     pub fn closure(&self, cluster: &Labels) -> Option<Closure> {
         self.policies.iter().find_map(|(terms, phases)| {

@@ -27,7 +27,7 @@ pub fn apply(forecast: &mut Forecast, placement: &Placement, after: &Side, now: 
             .notes
             .push("the diff starts from a release that has failed, which not every cluster has".to_owned());
     }
-    let gates = Gates::new(after.policies.iter().filter(|terms| terms.applies_to(&placement.labels)), now);
+    let gates = Gates::for_placement(after.policies.iter(), &placement.labels, now);
     let mut closed = BTreeMap::<_, Vec<_>>::new();
     for name in forecast.added.iter().chain(&forecast.removed).chain(&forecast.changed) {
         if let Some(closure) = after.members.get(name).and_then(|member| gates.closure(&member.labels)) {
