@@ -35,6 +35,13 @@ impl Process {
         String::from_utf8_lossy(bytes.get(self.log_start..).unwrap_or_default()).into_owned()
     }
 
+    /// What stands in the log between the first `before` and the next `after`.
+    pub fn logged_between(&self, before: &str, after: &str) -> anyhow::Result<String> {
+        let log = self.log();
+        let found = log.split_once(before).and_then(|(_, rest)| rest.split_once(after));
+        Ok(found.with_context(|| format!("{} has not logged {before:?}", self.name))?.0.to_owned())
+    }
+
     pub async fn logs(&self, text: &str) -> anyhow::Result<()> {
         // The inner result ends the wait at once if it has exited.
         eventually(&format!("{} logs {text:?}", self.name), async || {

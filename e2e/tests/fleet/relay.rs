@@ -80,16 +80,8 @@ impl Delay {
     pub async fn start(sandbox: &Sandbox, kubeconfig: &str) -> Result<Self> {
         let arguments = ["proxy", "--address=127.0.0.1", "--port=0", "--kubeconfig", kubeconfig];
         let proxy = sandbox.spawn("kubectl-proxy", &tool("kubectl")?, &arguments)?;
-        let server = eventually("kubectl proxy listens", async || {
-            let log = proxy.log();
-            Ok(log
-                .split_once("serve on ")
-                .and_then(|(_, rest)| rest.split_once('\n'))
-                .context("not yet")?
-                .0
-                .to_owned())
-        })
-        .await?;
+        let server =
+            eventually("kubectl proxy listens", async || proxy.logged_between("serve on ", "\n")).await?;
         let trap = Arc::<Mutex<Trap>>::default();
         let (to, set) = (server.clone(), trap.clone());
         let (address, task) = serve(move |client| Self::pass(client, to.clone(), set.clone())).await?;

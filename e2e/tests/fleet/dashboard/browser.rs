@@ -1,6 +1,6 @@
 //! Headless Chromium, which can reach nothing but loopback.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use fantoccini::{Client, ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::{Value, json};
@@ -19,16 +19,9 @@ impl Browser {
         let home = sandbox.path(&name).display().to_string();
         let variables = [("PATH".to_owned(), std::env::var("PATH")?), ("HOME".to_owned(), home.clone())];
         let driver = sandbox.spawn_with(&name, &tool("chromedriver")?, &["--port=0"], &variables)?;
-        let port = eventually("chromedriver listens", async || {
-            let log = driver.log();
-            Ok(log
-                .split_once("successfully on port ")
-                .and_then(|(_, rest)| rest.split_once('.'))
-                .context("not yet")?
-                .0
-                .to_owned())
-        })
-        .await?;
+        let port =
+            eventually("chromedriver listens", async || driver.logged_between("successfully on port ", "."))
+                .await?;
         let profile = format!("--user-data-dir={home}");
         let mut arguments = vec![
             "--headless",

@@ -4,7 +4,7 @@ mod access;
 mod browser;
 mod browsing;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use hub_core::{DEFAULT_NAMESPACE, Key};
 use serde_json::{Value, json};
 
@@ -14,13 +14,7 @@ use crate::world::{World, text};
 async fn in_cluster(world: &World) -> Result<String> {
     let process = &world.fleet.controllers["dashboard"];
     process.ready().await?;
-    Ok(process
-        .log()
-        .split_once("url=")
-        .and_then(|(_, rest)| rest.split_once("/\n"))
-        .context("it has logged no URL")?
-        .0
-        .to_owned())
+    process.logged_between("url=", "/\n")
 }
 
 /// The token of a new ServiceAccount with these roles, within `namespace` unless that is empty.
