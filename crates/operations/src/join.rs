@@ -1,5 +1,7 @@
 //! A cluster's requests to join, and its acceptance.
 
+use std::fmt;
+
 use anyhow::{Context, bail};
 use csr::name::Name;
 use csr::request::{self, Request, State};
@@ -98,6 +100,26 @@ impl Application {
     }
 }
 
+/// Why a person has to name the request to approve.
+#[derive(Debug)]
+pub struct Doubt {
+    pub cause: &'static str,
+    askers: Vec<String>,
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} ({}); name the request in your agent's log with --request",
+            self.cause,
+            self.askers.join("; ")
+        )
+    }
+}
+
+impl std::error::Error for Doubt {}
+
 /// The request to approve, if any. Anyone with a bootstrap token can file one under any name, so where there
 /// is doubt, a person has to name it.
 fn choose<'a>(
@@ -117,7 +139,7 @@ fn choose<'a>(
     let (good, bad): (Vec<_>, Vec<_>) =
         filed.iter().filter(|filed| filed.awaits_person()).partition(|filed| filed.request.subject.is_ok());
     let has_certificate = has_joined || filed.iter().any(|filed| filed.request.state == State::Approved);
-    let doubt = match (&good[..], bad.first()) {
+    let cause = match (&good[..], bad.first()) {
         ([], Some(malformed)) if !has_certificate => return checked(malformed),
         ([], _) => return Ok(None),
         _ if has_certificate => "it has a certificate already, and another is asked for",
@@ -127,8 +149,7 @@ fn choose<'a>(
         ([only], _) => return Ok(Some(only)),
         _ => "several agents ask for that name",
     };
-    let listed: Vec<_> = good.iter().map(|filed| filed.who_asked()).collect();
-    bail!("{doubt} ({}); name the request in your agent's log with --request", listed.join("; "))
+    Err(Doubt { cause, askers: good.iter().map(|filed| filed.who_asked()).collect() }.into())
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use hub_core::api::placement::{
 use hub_core::conditions::counted;
 use hub_core::{Client, Collection, Key, Object, Record};
 use operations::approval::{self, Request};
-use operations::join::Application;
+use operations::join::{Application, Doubt};
 use operations::runs::{self, Run, Runs};
 
 use super::{Action, Choice, Proposal};
@@ -58,18 +58,15 @@ async fn accept(client: &Client, cluster: Object) -> Result<Proposal<'_>, Failur
         Ok(chosen) => (Vec::new(), vec![chosen]),
         // As with `hubctl accept --request`, a person has to say which.
         Err(why) => {
+            let cause = why.downcast::<Doubt>()?.cause;
             let open = application
                 .filed
                 .iter()
                 .filter(|filed| filed.awaits_person() && filed.request.subject.is_ok());
             let doubt = "Anyone with a bootstrap token can ask under any name. Approve only the request that your agent's log names.";
-            let cause = why.to_string().split(['(', ':']).next().unwrap_or_default().trim().to_owned();
-            (vec![cause, doubt.to_owned()], open.map(Some).collect())
+            (vec![cause.to_owned(), doubt.to_owned()], open.map(Some).collect())
         }
     };
-    if requests.is_empty() {
-        application.choose(None)?;
-    }
     lines.extend(requests.iter().flatten().map(|filed| filed.who_asked()).chain(cautions.iter().cloned()));
     lines.push("its agent gets its rights on the hub, and placements that match it deliver there".to_owned());
     let choices = requests.into_iter().map(|filed| {
