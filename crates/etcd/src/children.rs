@@ -3,14 +3,24 @@
 //! Whole fields are replaced. A server-side apply would leave what etcd-druid has written beside ours.
 
 use hub_core::api::etcd::Strings;
-use hub_core::etcd::{self, MANAGED_BY, MEMBER_COMPONENT, PART_OF_LABEL};
+use hub_core::etcd::{self, COMPONENT_LABEL, MANAGED_BY, PART_OF_LABEL};
 use hub_core::quantity::Amount;
 use hub_core::{Client, Collection, Dependents, Error, Key, Meta, Object, Refusal, Result, hash};
 use k8s_openapi::api::{apps, batch, coordination, core, policy, rbac};
 use serde_json::{Value, json};
 
+/// The component of the members' pods.
+pub const MEMBER_COMPONENT: &str = "etcd-statefulset";
 /// Tells that a field was taken out, which comparing the others cannot.
 const RENDERED_ANNOTATION: &str = "fleethub.dev/rendered";
+
+/// Selects the members' pods, and not those of Jobs.
+pub fn member_selector(etcd: &str) -> Strings {
+    etcd::base_labels(etcd)
+        .into_iter()
+        .chain([(COMPONENT_LABEL.to_owned(), MEMBER_COMPONENT.to_owned())])
+        .collect()
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {

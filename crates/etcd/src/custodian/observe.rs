@@ -2,14 +2,15 @@
 
 use hub_core::api::etcd::*;
 use hub_core::conditions::Truth;
+use hub_core::etcd::Cluster;
 use hub_core::etcd::lease::Report;
 use hub_core::etcd::pods::{SIDECAR_IMAGE, usable_image};
-use hub_core::etcd::{Cluster, member_selector};
 use hub_core::{Meta, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use super::backups;
 use super::members::{self, Witness};
+use crate::children::member_selector;
 use crate::flags::Patience;
 use crate::render::{WRAPPER_IMAGE, client_service};
 use crate::sight::Set;

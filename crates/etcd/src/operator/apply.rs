@@ -3,14 +3,14 @@
 use hub_core::api::etcd::{FINALIZER, OPERATION_ANNOTATIONS, RECONCILE, RestorePhase};
 use hub_core::etcd::lease::{Outcome, Report, Request};
 use hub_core::etcd::pods::Site;
-use hub_core::etcd::{self, member_selector, owner_references};
+use hub_core::etcd::{self, owner_references};
 use hub_core::{Object, Record, Refusal, Result, Timestamp};
 use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::api::core::v1::Pod;
 use serde_json::json;
 
 use super::{Failure, Operator, Progress, Subject};
-use crate::children::belongs_to;
+use crate::children::{belongs_to, member_selector};
 use crate::formation::{Declared, Plan, Shape, declared_restore, known_size, plan};
 use crate::memory;
 use crate::render::{Blueprint, is_templates_only};

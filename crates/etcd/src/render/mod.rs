@@ -11,7 +11,7 @@ use hub_core::etcd::{self, Cluster};
 use hub_core::{Key, Refusal};
 use serde_json::{Value, json};
 
-use crate::children::{Child, Kind};
+use crate::children::{Child, Kind, member_selector};
 use crate::flags::PodFlags;
 use crate::formation::Shape;
 pub use pods::{PEER_AUTHORITY_VOLUME, PROGRAMS_VOLUME, WRAPPER_IMAGE};
@@ -40,7 +40,7 @@ impl Blueprint<'_> {
     /// In the order in which they are applied. One without a body must not exist.
     pub fn children(&self) -> Result<Vec<Child>, Refusal> {
         let (name, spec, config) = (self.name(), self.spec(), self.config_data()?);
-        let (role, members) = (format!("druid.gardener.cloud:etcd:{name}"), etcd::member_selector(name));
+        let (role, members) = (format!("druid.gardener.cloud:etcd:{name}"), member_selector(name));
         let account =
             json!({"automountServiceAccountToken": !self.flags.disable_etcd_serviceaccount_automount});
         let subjects = json!([{"kind": "ServiceAccount", "name": name, "namespace": self.namespace()}]);

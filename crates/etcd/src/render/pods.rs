@@ -2,14 +2,14 @@
 
 use hub_core::api::etcd::{Backup, Resources, Size, Span, Strings, Tls};
 use hub_core::etcd::pods::{self, Parts, PodKit};
-use hub_core::etcd::{self, CHARTER_ANNOTATION, MEMBER_COMPONENT};
+use hub_core::etcd::{self, CHARTER_ANNOTATION};
 use hub_core::{Refusal, Schedule, hash};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::config::{CLIENT_TLS, DATA_DIR, PEER_TLS, VOLUME, security};
 use super::{Blueprint, claim_template, client_service, is_templates_only, scheme};
-use crate::children::Kind;
+use crate::children::{Kind, MEMBER_COMPONENT};
 use crate::custodian::VERIFICATION_DEADLINE;
 
 pub const PEER_AUTHORITY_VOLUME: &str = "etcd-peer-ca";

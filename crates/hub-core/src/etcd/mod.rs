@@ -8,7 +8,6 @@ pub mod pods;
 mod names;
 mod provider;
 
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -16,8 +15,7 @@ pub use names::*;
 pub use provider::Provider;
 
 use crate::api::etcd::{EtcdSpec, EtcdStatus, Restore, Strings};
-use crate::installation::PROJECT;
-use crate::{Cache, Client, Collection, Key, Meta, Object, Record, Refusal, Result};
+use crate::{Cache, Collection, Key, Meta, Object, Record, Refusal, Result};
 
 /// An Etcd, as the controllers keep it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -92,16 +90,6 @@ pub async fn patch_status(
     let names = [&stored, &fresh].into_iter().filter_map(Value::as_object).flat_map(|fields| fields.keys());
     let changed = names.filter(|name| stored[name] != fresh[name]).map(|name| (name, fresh[name].clone()));
     etcds.merge_status(seen, Value::from_iter(changed)).await
-}
-
-/// Fails on etcd-druid's own CRD, which would drop the fields that keep a restore from running twice.
-pub async fn require_own_crd(client: &Client, name: &str) -> anyhow::Result<()> {
-    let crd = client.of::<CustomResourceDefinition>().metadata_only().get(&Key::named(name)).await?;
-    anyhow::ensure!(
-        crd.is_none_or(|crd| crd.label(PART_OF_LABEL) == Some(PROJECT)),
-        "the CRD {name} is not fleethub's: stop etcd-druid, and apply crds/hub/{name}.yaml"
-    );
-    Ok(())
 }
 
 #[cfg(test)]

@@ -6,8 +6,6 @@ use crate::{Key, Object, Scope};
 
 pub const COMPONENT_LABEL: &str = "app.kubernetes.io/component";
 pub const MANAGED_BY: (&str, &str) = ("app.kubernetes.io/managed-by", "etcd-druid");
-/// The component of the members' pods.
-pub const MEMBER_COMPONENT: &str = "etcd-statefulset";
 pub const SNAPSHOT_LEASE_COMPONENT: &str = "etcd-snapshot-lease";
 
 /// The children of every Etcd and copy task.
@@ -23,11 +21,6 @@ pub fn parent_of(child: &Object) -> Option<Key> {
 /// What the StatefulSet selects by. It cannot change, so no user's label is among them.
 pub fn base_labels(parent: &str) -> Strings {
     [MANAGED_BY, (PART_OF_LABEL, parent)].map(|(key, value)| (key.to_owned(), value.to_owned())).into()
-}
-
-/// Selects the members' pods, and not those of Jobs.
-pub fn member_selector(etcd: &str) -> Strings {
-    base_labels(etcd).into_iter().chain([(COMPONENT_LABEL.to_owned(), MEMBER_COMPONENT.to_owned())]).collect()
 }
 
 pub fn labels(parent: &str, component: &str, name: &str) -> Strings {
