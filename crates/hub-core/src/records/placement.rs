@@ -65,7 +65,7 @@ impl Placement {
 
     /// Whether hub-rollout is yet to forget the failures in the record.
     pub fn awaits_retry(&self) -> bool {
-        !self.retry.is_empty() && self.retry != self.record.retried
+        self.record.is_new_retry(&self.retry)
     }
 }
 

@@ -47,7 +47,7 @@ pub struct Facts<'a> {
 /// The record as it should be, and when a deadline runs out.
 pub fn judge(stored: &TrackRecord, facts: &Facts) -> (TrackRecord, Option<Duration>) {
     let mut record = TrackRecord { excused: Excused::default(), ..stored.clone() };
-    if !facts.retry.is_empty() && facts.retry != record.retried {
+    if record.is_new_retry(facts.retry) {
         record = TrackRecord { good: record.good, retried: facts.retry.to_owned(), ..TrackRecord::default() };
     }
     match facts.trial.map(|trial| record.failure(&trial.id).map(|failure| failure.id.clone())) {

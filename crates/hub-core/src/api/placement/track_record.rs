@@ -106,6 +106,11 @@ impl TrackRecord {
             })
     }
 
+    /// Whether `retry`, the value of [`RETRY_ANNOTATION`], is yet to be acted on.
+    pub fn is_new_retry(&self, retry: &str) -> bool {
+        !retry.is_empty() && retry != self.retried
+    }
+
     /// The editions that may be returned to. Their snapshots are kept.
     pub fn kept(&self) -> impl Iterator<Item = &Edition> {
         self.good.iter().chain(&self.promising)
