@@ -8,6 +8,7 @@ use hub_core::{Histograms, Schedule, Timestamp, parse_duration};
 
 use crate::etcd::{Connection, Etcd};
 use crate::metrics::timed;
+use crate::timer::wait_after;
 
 const HEALTH_RETRY: Duration = Duration::from_secs(60);
 
@@ -24,7 +25,7 @@ pub struct Defragmentation {
 impl Defragmentation {
     pub async fn keep_up<Never>(&self, connection: &Connection, times: &Histograms) -> Never {
         loop {
-            self.defragmentation_schedule.wait_after(Timestamp::now()).await;
+            wait_after(&self.defragmentation_schedule, Timestamp::now()).await;
             let members = loop {
                 match healthy_members(connection).await {
                     Ok(members) => break members,

@@ -24,6 +24,7 @@ mod sidecar;
 mod snapshotter;
 mod store;
 mod supervisor;
+mod timer;
 mod web;
 
 use std::process::ExitCode;

@@ -9,9 +9,6 @@ use croner::parser::{CronParser, Seconds, Year};
 
 use crate::{Timestamp, parse_duration};
 
-/// The wall clock can be set while a timer runs.
-const LONGEST_SLEEP: Duration = Duration::from_secs(60);
-
 #[derive(Clone, Debug)]
 pub enum Schedule {
     /// Five fields, in UTC.
@@ -47,14 +44,6 @@ impl Schedule {
                 Timestamp::from_second(next.timestamp()).ok()
             }
             Self::Every(period) => time.checked_add(*period).ok(),
-        }
-    }
-
-    /// Returns at once if a time since `last` has been missed.
-    pub async fn wait_after(&self, last: Timestamp) {
-        let due = self.after(last.min(Timestamp::now())).unwrap_or(Timestamp::MAX);
-        while let Ok(left) = Duration::try_from(due.duration_since(Timestamp::now())) {
-            tokio::time::sleep(left.min(LONGEST_SLEEP)).await;
         }
     }
 }

@@ -6,11 +6,12 @@ use hub_core::Timestamp;
 
 use super::{RETRY, Snapshotter};
 use crate::format::Kind;
+use crate::timer::wait_after;
 
 impl Snapshotter {
     pub(super) async fn keep_taking_fulls<Never>(&self, mut last: Timestamp) -> Never {
         loop {
-            self.settings.schedule.wait_after(last).await;
+            wait_after(&self.settings.schedule, last).await;
             let mut backoff = RETRY;
             while let Err(error) = self.once(false).await {
                 self.complain(Kind::Full, "a full snapshot failed, and is tried again", &error);
