@@ -8,7 +8,9 @@ use hub_core::api::placement::{
 };
 use hub_core::conditions::{self, Condition};
 use hub_core::records::{Binding, PolicySnapshot, latest_policy};
-use hub_core::{Cached, Error, Key, Meta, Next, Reconciler, Result, Scope, Timestamp, Turn, write_a_turn};
+use hub_core::{
+    Cached, Error, Key, Meta, Next, Reconciler, Result, Scope, Timestamp, Turn, write_a_turn, write_all,
+};
 use serde_json::json;
 
 use crate::Scheduler;
@@ -85,12 +87,12 @@ impl Scheduler {
                 by_cluster.get(cluster).copied(),
             )
         });
-        let dropped = dropped.into_iter().map(|(meta, binding)| self.unschedule(meta, binding));
-        if write_a_turn(new.collect()).await? == Turn::Yielded
-            || write_a_turn(dropped.collect()).await? == Turn::Yielded
-        {
+        if write_a_turn(new.collect()).await? == Turn::Yielded {
             return Ok(Turn::Yielded);
         }
+        // Not in turns. The removal guard takes a pause for the end of a change, and would let its first part through.
+        let dropped = dropped.into_iter().map(|(meta, binding)| self.unschedule(meta, binding));
+        write_all(dropped.collect()).await?;
 
         let previous = snapshot.record()?;
         let status = status(&plan, snapshot.meta.generation, previous);
