@@ -134,7 +134,7 @@ impl Caches {
 }
 
 fn revision_index(binding: &Binding) -> Option<u64> {
-    Revision::parse(&binding.resource_snapshot).map(|revision| revision.index)
+    Revision::index_of(&binding.resource_snapshot)
 }
 
 fn policy_index(binding: &Binding) -> Option<u64> {

@@ -102,7 +102,7 @@ impl Rollout {
 
     /// Whether a rollback has something to take back there. A cluster that is merely behind waits like any other.
     fn is_returning(&self, placement: &Key, binding: &Binding, good: &Loaded, failure: &Failure) -> bool {
-        let index = |name| Revision::parse(name).map(|revision| revision.index);
+        let index = Revision::index_of;
         let has_failed = match index(&binding.resource_snapshot).cmp(&index(&good.edition.revision)) {
             Ordering::Greater => true,
             Ordering::Less => *binding.resource_snapshot == *failure.revision,

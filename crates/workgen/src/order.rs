@@ -128,8 +128,7 @@ impl<'a> Order<'a> {
     }
 
     pub fn labels(&self) -> impl Iterator<Item = (&'static str, String)> {
-        let index =
-            Revision::parse(self.snapshot).map(|revision| revision.index.to_string()).unwrap_or_default();
+        let index = Revision::index_of(self.snapshot).map(|index| index.to_string()).unwrap_or_default();
         let labels = [
             (PARENT_LABEL, self.placement.name.to_string()),
             (BINDING_LABEL, self.binding.key.name.to_string()),

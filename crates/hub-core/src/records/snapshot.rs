@@ -130,6 +130,11 @@ impl<'a> Revision<'a> {
         Some(Self { placement, index: index.parse().ok()? })
     }
 
+    /// The index in the name of a head.
+    pub fn index_of(head: &str) -> Option<u64> {
+        Revision::parse(head).map(|revision| revision.index)
+    }
+
     pub fn head_name(self) -> String {
         format!("{}-{}-snapshot", self.placement, self.index)
     }

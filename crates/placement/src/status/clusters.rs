@@ -182,5 +182,5 @@ impl<'a> Judged<'a> {
 
 /// The index in a head's name, as status shows it.
 pub fn index_of(head: &str) -> String {
-    Revision::parse(head).map(|revision| revision.index.to_string()).unwrap_or_default()
+    Revision::index_of(head).map(|index| index.to_string()).unwrap_or_default()
 }

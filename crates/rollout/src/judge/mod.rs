@@ -154,7 +154,7 @@ fn failure(trial: &Edition, tried: &[&Witness], facts: &Facts) -> Option<Failure
         ))
     });
     let (wanted, policy, late) = missed.max_by_key(|(action, ..)| *action)?;
-    let index = Revision::parse(&trial.revision).map_or(0, |revision| revision.index);
+    let index = Revision::index_of(&trial.revision).unwrap_or(0);
     let mut cause = format!(
         "the release of revision {index} missed the deadline of the RolloutPolicy {policy} on {}",
         counted("cluster", &late)

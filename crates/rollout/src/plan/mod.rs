@@ -103,7 +103,7 @@ impl Goal<'_> {
     /// Budgets mean nothing halfway through a scheduler's pass, and a deleted snapshot must not make its
     /// predecessor the newest.
     fn is_settled(&self, pairs: &[Pair]) -> bool {
-        let index = |name| Revision::parse(name).map(|revision| revision.index);
+        let index = Revision::index_of;
         pairs.iter().filter(|pair| !pair.deleting).all(|Pair { binding, .. }| {
             (!binding.is_chosen() || &*binding.policy_snapshot == self.policy_snapshot)
                 && (self.is_rollback

@@ -86,10 +86,6 @@ fn uids(snapshots: &[&Snapshot]) -> Vec<Box<str>> {
     snapshots.iter().map(|snapshot| snapshot.meta.uid.clone()).collect()
 }
 
-fn index(snapshot: &str) -> Option<u64> {
-    Revision::parse(snapshot).map(|revision| revision.index)
-}
-
 impl Workgen {
     /// In order of their names. A cluster that leaves the fleet keeps what it has, and is none.
     pub(super) fn holders<'a>(
@@ -142,6 +138,7 @@ impl Workgen {
                 (holder.threat(token), left.clone())
             })
         };
+        let index = Revision::index_of;
         let (mut threats, mut lead, mut others) = (Vec::new(), None::<Release>, Vec::new());
         for holder in holders.iter().filter(|holder| !holder.meta.deleting && holder.binding.is_chosen()) {
             let release = self.undelivered(placement, holder).await?;
