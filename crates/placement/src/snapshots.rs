@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hub_core::api::placement::{ClusterResourceSnapshot, ObjectRef, ROLLBACK_ANNOTATION, StrategyType};
+use hub_core::api::placement::{ClusterResourceSnapshot, ObjectRef, ROLLBACK_ANNOTATION};
 use hub_core::records::{Placement, Revision, latest_revision, load_revision};
 use hub_core::{Key, Meta, Next, Queue, Reconciler, Refusal, Result};
 use parking_lot::Mutex;
@@ -91,7 +91,7 @@ impl Snapshotter {
             let why = selection.note.unwrap_or_default();
             return Ok((Selecting::Unsure(format!("the rollback stands, because {why}")), Next::Idle));
         }
-        if asked.spec.strategy.type_ == StrategyType::RollingUpdate || !requests.is_empty() {
+        if !asked.is_staged() || !requests.is_empty() {
             // A run that waited for the debounce would ship what was there before.
             let quiet = if requests.is_empty() && rollback.is_none() { self.quiet } else { Duration::ZERO };
             let back_to = rollback.map(|rollback| rollback.to.as_str());
