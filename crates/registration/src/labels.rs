@@ -6,12 +6,12 @@ use std::sync::Arc;
 use hub_core::api::cluster_set::{DEFAULT_SET, SET_LABEL};
 use hub_core::api::{addon, cluster};
 use hub_core::conditions::{self, Truth};
-use hub_core::records::AddOn;
+use hub_core::records::{AddOn, Labels};
 use hub_core::{Cached, Change, Key, Next, Reconciler, Refusal, Result, Runtime};
 use serde_json::json;
 
 use crate::Caches;
-use crate::member::{Labels, Member};
+use crate::member::Member;
 
 const FEATURE_PREFIX: &str = "feature.open-cluster-management.io/addon-";
 /// What is left of a label name's 63 characters after `addon-`.

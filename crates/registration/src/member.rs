@@ -1,13 +1,10 @@
 //! What registration keeps of a ManagedCluster.
 
-use std::collections::BTreeMap;
-
 use hub_core::api::cluster::{FORCE_REMOVAL_ANNOTATION, ManagedClusterSpec, ManagedNamespace};
 use hub_core::conditions::Condition;
+use hub_core::records::Labels;
 use hub_core::{Object, Record, Refusal};
 use serde::Deserialize;
-
-pub type Labels = BTreeMap<String, String>;
 
 #[derive(PartialEq)]
 pub struct Member {

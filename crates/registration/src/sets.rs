@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use hub_core::api::cluster_set::EMPTY;
 use hub_core::conditions::{Condition, Truth};
-use hub_core::records::ClusterSet;
+use hub_core::records::{ClusterSet, Labels};
 use hub_core::{Cached, Change, Key, Next, Reconciler, Result, Runtime};
 
 use crate::Caches;
-use crate::member::{Labels, Member};
+use crate::member::Member;
 
 struct Counter(Caches);
 

@@ -37,7 +37,7 @@ impl Applier {
                 .get(&key_of(&entry.id))
                 .await
             {
-                Err(error) if error.status().is_some_and(|status| status.code == 403) => None,
+                Err(error) if error.is_forbidden() => None,
                 live => live?,
             };
             let mut owners = live.iter().flat_map(|live| live.metadata.owner_references.iter().flatten());

@@ -113,7 +113,7 @@ impl Applier {
     /// None if the cluster is gone, or the agent may not read it.
     async fn live_stamps(&self) -> Result<Option<Stamps>> {
         match self.lookout.own.refresh(&Key::named(&self.cluster)).await {
-            Err(error) if error.status().is_some_and(|status| status.code == 403) => Ok(None),
+            Err(error) if error.is_forbidden() => Ok(None),
             live => live?.map(|live| Ok(live.record()?.stamps.clone())).transpose(),
         }
     }
