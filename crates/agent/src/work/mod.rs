@@ -135,6 +135,13 @@ struct Applier {
     memories: Mutex<HashMap<Key, (Box<str>, Memory)>>,
 }
 
+impl Applier {
+    /// The metadata of the member's works, as the hub has them now.
+    async fn live_works(&self) -> hub_core::Result<Vec<Object>> {
+        self.works.live().clone().metadata_only().list(&Scope::namespace(&self.cluster)).await
+    }
+}
+
 pub fn setup(
     runtime: &mut Runtime,
     hub: &Client,

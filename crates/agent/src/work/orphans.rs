@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use hub_core::{Error, Key, Next, Result, Scope, Timestamp};
+use hub_core::{Error, Key, Next, Result, Timestamp};
 
 use super::Applier;
 use super::ledger::OpenRecord;
@@ -56,14 +56,7 @@ impl Applier {
     async fn hub_lacks(&self, work: &Key) -> Result<bool> {
         match work.namespace {
             Some(_) => Ok(self.works.refresh(work).await?.is_none()),
-            None => self
-                .works
-                .live()
-                .clone()
-                .metadata_only()
-                .list(&Scope::namespace(&self.cluster))
-                .await
-                .map(|_| true),
+            None => self.live_works().await.map(|_| true),
         }
     }
 

@@ -35,7 +35,7 @@ impl Outcome {
     }
 
     pub fn completion(&self) -> Option<&Condition> {
-        conditions::find(&self.ruled, COMPLETE).filter(|complete| complete.is_true())
+        completion_in(&self.ruled)
     }
 
     /// What has completed stays so when its object goes. What was refused has not, whatever an older object says.
@@ -51,6 +51,11 @@ impl Outcome {
             (verdict, _) => self.ruled.extend(verdict),
         }
     }
+}
+
+/// The Complete condition, if it is True.
+pub fn completion_in(all: &[Condition]) -> Option<&Condition> {
+    conditions::find(all, COMPLETE).filter(|complete| complete.is_true())
 }
 
 #[derive(Clone, Debug, Default)]

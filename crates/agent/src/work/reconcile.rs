@@ -11,7 +11,7 @@ use hub_core::{Error, Key, Meta, Next, Reconciler, Refusal, Result, Timestamp};
 use super::apply::{Look, Memory};
 use super::ledger::OpenRecord;
 use super::manifest::{self, Manifest, Task};
-use super::outcome::{Outcome, Past, Presence};
+use super::outcome::{Outcome, Past, Presence, completion_in};
 use super::recovery::Mark;
 use super::remove::Order;
 use super::status::{self, Finding};
@@ -271,8 +271,7 @@ impl StoredWork {
             status::earlier(&self.status, &manifest.meta).map_or(&[][..], |report| &report.conditions);
         // The hub may be out of reach, and not know of it yet.
         let remembered = memory.get(&manifest.id()).and_then(|known| known.outcome.completion());
-        let completion =
-            conditions::find(reported, COMPLETE).filter(|complete| complete.is_true()).or(remembered);
+        let completion = completion_in(reported).or(remembered);
         let completion = completion.filter(|_| task.can_complete()).cloned();
         let is_applied =
             |among| conditions::current(among, APPLIED, self.generation).is_some_and(Condition::is_true);

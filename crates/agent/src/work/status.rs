@@ -10,7 +10,7 @@ use hub_core::api::work::{
 };
 use hub_core::conditions::{self, Condition, Truth};
 
-use super::outcome::{Outcome, Presence};
+use super::outcome::{Outcome, Presence, completion_in};
 
 pub const FEEDBACK_SYNCED: &str = "StatusFeedbackSynced";
 pub const DELETING: &str = "Deleting";
@@ -76,7 +76,7 @@ pub fn of(
     };
     manifests.sort_by_key(|manifest| manifest.resource_meta.ordinal);
     // Whatever is refused later, or the work would be applied again and its time to live start over.
-    let completion = conditions::find(&stored.conditions, COMPLETE).filter(|complete| complete.is_true());
+    let completion = completion_in(&stored.conditions);
     let own = own
         .into_iter()
         .filter(|each| completion.is_none() || each.type_ != COMPLETE)
@@ -224,7 +224,7 @@ fn manifest_status(
     let mut times = Vec::new();
     if let Some(before) = earlier(stored, meta) {
         // A manifest that cannot be read at the moment has no rules, and has still completed.
-        let completion = conditions::find(&before.conditions, COMPLETE).filter(|complete| complete.is_true());
+        let completion = completion_in(&before.conditions);
         conditions.extend(
             completion.filter(|_| failure.is_some() && conditions::find(ruled, COMPLETE).is_none()).cloned(),
         );

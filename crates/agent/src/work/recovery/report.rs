@@ -112,13 +112,7 @@ impl Reconciler for Reporter {
 impl Applier {
     /// Whether the cache has the works as the hub has them now. If not, its next change wakes the report.
     async fn has_all_works(&self) -> Result<bool> {
-        let live = self
-            .works
-            .live()
-            .clone()
-            .metadata_only()
-            .list(&hub_core::Scope::namespace(&self.cluster))
-            .await?;
+        let live = self.live_works().await?;
         let is_cached = |live: &hub_core::Object| {
             self.works
                 .get(&live.key())
