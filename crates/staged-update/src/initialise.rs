@@ -21,6 +21,10 @@ fn impossible(why: impl Into<String>) -> Error {
     Refusal::new(IMPOSSIBLE, why).into()
 }
 
+fn impossible_if_refused(error: Error) -> Error {
+    error.refusal().map_or(error, |why| impossible(why.message))
+}
+
 /// The annotation by which this run holds a revision of its placement.
 pub fn pin_key(run: &Meta) -> String {
     format!("{SNAPSHOT_REQUEST_PREFIX}{}", run.uid)
@@ -35,11 +39,7 @@ impl Runner {
     pub async fn initialise(&self, run: &Meta, spec: &RunSpec) -> Result<Planning> {
         let key = run.key.sibling(&spec.placement_name);
         // Read live, since it may have been written together with the run, and a mistake here is final.
-        let live = self
-            .placements
-            .refresh(&key)
-            .await
-            .map_err(|error| error.refusal().map_or(error, |why| impossible(why.message)))?;
+        let live = self.placements.refresh(&key).await.map_err(impossible_if_refused)?;
         let placement = live
             .filter(|live| !live.meta.deleting)
             .ok_or_else(|| impossible(format!("there is no placement {key}")))?;
@@ -110,11 +110,7 @@ impl Runner {
     }
 
     async fn strategy(&self, key: &Key) -> Result<StagesSpec> {
-        let live = self
-            .strategies
-            .get(key)
-            .await
-            .map_err(|error| error.refusal().map_or(error, |why| impossible(why.message)))?;
+        let live = self.strategies.get(key).await.map_err(impossible_if_refused)?;
         let (strategy, IgnoredAny) =
             live.ok_or_else(|| impossible(format!("there is no strategy {key}")))?.spec_and_status()?;
         Ok(strategy)
