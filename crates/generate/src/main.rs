@@ -1,8 +1,8 @@
 //! `make generate`. Never shipped. A test fails when what is checked in differs from what this writes.
 
 mod charts;
-mod dashboard;
 mod gitops;
+mod grafana;
 mod programs;
 mod reference;
 mod settings;
@@ -27,7 +27,7 @@ fn main() -> anyhow::Result<()> {
 }
 
 fn files() -> anyhow::Result<Vec<File>> {
-    let (programs, mut files) = (programs::all(), vec![dashboard::file(), gitops::argo_cd()?]);
+    let (programs, mut files) = (programs::all(), vec![grafana::file(), gitops::argo_cd()?]);
     let catalog = settings::Catalog::read()?;
     files
         .extend(hub_core::api::crds::files()?.into_iter().map(|(path, text)| (format!("crds/{path}"), text)));

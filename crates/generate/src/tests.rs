@@ -5,7 +5,7 @@ use hub_core::SHARED_METRICS;
 use serde_json::Value;
 
 use crate::settings::{Catalog, description, leaves};
-use crate::{dashboard, files, programs, read, root};
+use crate::{files, grafana, programs, read, root};
 
 const ALERTS: &str = "charts/fleethub/charts/monitoring/files/alerts.yaml";
 
@@ -41,7 +41,7 @@ fn every_program_has_a_chart_and_every_setting_a_default_and_a_description() {
 fn alerts_and_the_dashboard_use_only_metrics_that_exist() {
     let own = programs::all().into_iter().flat_map(|described| described.metrics);
     let known: Vec<_> = own.chain(&SHARED_METRICS).map(|metric| metric.name).collect();
-    let text = read(ALERTS).unwrap() + &dashboard::file().1;
+    let text = read(ALERTS).unwrap() + &grafana::file().1;
     let used: Vec<_> = text
         .split(|c: char| !c.is_alphanumeric() && c != '_')
         .filter(|word| word.starts_with("fleethub_") || word.starts_with("etcddruid_"))
