@@ -19,6 +19,7 @@ mod payload;
 mod progress;
 mod rebuild;
 mod retention;
+mod scratch;
 mod server;
 mod sidecar;
 mod snapshotter;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::files;
-use crate::payload::Scratch;
+use crate::scratch::Scratch;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Notes {

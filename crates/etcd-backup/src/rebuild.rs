@@ -12,8 +12,9 @@ use tokio::task::block_in_place;
 use crate::chain;
 use crate::format::{Name, delta};
 use crate::merge::Merge;
-use crate::payload::{Full, Labelled, Scratch, fetch_delta, seal_file};
+use crate::payload::{Full, fetch_delta, seal_file};
 use crate::progress::Progress;
+use crate::scratch::{Labelled, Scratch};
 use crate::store::{Store, Stored};
 
 /// Each is held in memory whole.

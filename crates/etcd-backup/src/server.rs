@@ -14,7 +14,7 @@ use tokio::process::{Child, ChildStderr, Command};
 use tokio::task::JoinHandle;
 
 use crate::etcd::{Etcd, Header};
-use crate::payload::Scratch;
+use crate::scratch::Scratch;
 
 /// What etcd 3.4 to 3.6 log before they exit over data that no restart mends.
 const DAMAGE: [&str; 18] = [

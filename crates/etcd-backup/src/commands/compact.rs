@@ -7,8 +7,9 @@ use hub_core::etcd::full_lease;
 
 use crate::format::Name;
 use crate::owner::{OwnerFlags, advance_full};
-use crate::payload::{self, Full, Scratch};
+use crate::payload::{self, Full};
 use crate::rebuild::{self, Rebuild, Target};
+use crate::scratch::Scratch;
 use crate::store::{self, Store};
 
 #[derive(Args)]

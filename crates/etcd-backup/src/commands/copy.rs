@@ -8,8 +8,9 @@ use futures::{StreamExt, stream};
 use hub_core::{Backoff, Timestamp, parse_duration};
 
 use crate::chain;
-use crate::payload::{self, Scratch};
+use crate::payload;
 use crate::progress::Progress;
+use crate::scratch::Scratch;
 use crate::store::{self, SourceSettings, Store, Stored};
 
 /// A few more fulls can follow a final one while a control plane shuts down.

@@ -16,7 +16,7 @@ use clap::{Parser, Subcommand, ValueEnum};
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
-use crate::payload::Scratch;
+use crate::scratch::Scratch;
 use crate::store::OptionalSettings;
 use crate::{sidecar, supervisor};
 

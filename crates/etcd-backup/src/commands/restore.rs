@@ -4,8 +4,8 @@ use clap::{Args, value_parser};
 
 use crate::data_dir::{Membership, Staging};
 use crate::format::Name;
-use crate::payload::{Labelled, Scratch};
 use crate::rebuild::{self, Rebuild, Target};
+use crate::scratch::{Labelled, Scratch};
 use crate::store::{self, Store};
 
 #[derive(Args)]

@@ -6,7 +6,7 @@ use tokio_util::sync::CancellationToken;
 use crate::defragment::Defragmentation;
 use crate::etcd::Connection;
 use crate::metrics::DEFRAGMENTATIONS;
-use crate::payload::Scratch;
+use crate::scratch::Scratch;
 use crate::snapshotter::{self, Snapshotter};
 use crate::store::{self, Store};
 

@@ -13,9 +13,10 @@ use super::{Format, print};
 use crate::data_dir::{Membership, Staging};
 use crate::format::delta;
 use crate::owner::OwnerFlags;
-use crate::payload::{Full, Labelled, Scratch, fetch_delta};
+use crate::payload::{Full, fetch_delta};
 use crate::progress::Progress;
 use crate::rebuild::{self, Rebuild, Rebuilt, Target};
+use crate::scratch::{Labelled, Scratch};
 use crate::server::{self, Programs};
 use crate::store::{self, Store, Stored};
 

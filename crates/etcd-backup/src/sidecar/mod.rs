@@ -19,7 +19,7 @@ use crate::etcd::{Connection, Member, Status};
 use crate::metrics::DEFRAGMENTATIONS;
 use crate::notes::lock_backups;
 use crate::owner::OwnerFlags;
-use crate::payload::Scratch;
+use crate::scratch::Scratch;
 use crate::snapshotter::{self, Snapshotter};
 use crate::store::{OptionalSettings, Store};
 use crate::web::Web;

@@ -12,7 +12,7 @@ use super::{Parcel, Snapshotter};
 use crate::etcd::{Etcd, HistoryLost, Watch};
 use crate::format::{Kind, Name, delta};
 use crate::mvcc::Event;
-use crate::payload::Labelled;
+use crate::scratch::Labelled;
 
 /// How long a stop waits for the events that etcd has not sent yet.
 const LAST_EVENTS: Duration = Duration::from_secs(5);

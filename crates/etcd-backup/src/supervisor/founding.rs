@@ -16,8 +16,9 @@ use crate::data_dir::{DATABASE, Membership, Staging};
 use crate::merge::Merge;
 use crate::metrics::timed;
 use crate::notes::lock_backups;
-use crate::payload::{Full, Labelled, seal_file};
+use crate::payload::{Full, seal_file};
 use crate::rebuild::{Options, Rebuild, Target};
+use crate::scratch::Labelled;
 use crate::store::Store;
 
 /// Far above any revision that a client may have seen, so that all list afresh.

@@ -28,7 +28,7 @@ use crate::etcd::Connection;
 use crate::metrics::{self, timed};
 use crate::notes::Notes;
 use crate::owner::OwnerFlags;
-use crate::payload::Scratch;
+use crate::scratch::Scratch;
 use crate::server::{self, Damage, Programs, Server};
 use crate::store::{OptionalSettings, Store};
 use crate::web::Web;
