@@ -101,9 +101,9 @@ impl Recorder<'_> {
                 None => delta::Writer::new(self.snapshotter.scratch.writer()?),
             };
             transaction.iter().try_for_each(|event| writer.add(event, now))?;
-            let is_full = writer.length() >= self.snapshotter.settings.delta_limit;
+            let is_at_limit = writer.length() >= self.snapshotter.settings.delta_limit;
             (self.pending, self.received) = (Some(writer), revision);
-            if is_full {
+            if is_at_limit {
                 self.flush().await?;
             }
         }

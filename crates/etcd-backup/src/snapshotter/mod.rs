@@ -115,7 +115,7 @@ impl Snapshotter {
 
     /// Has [`Self::run`] store all changes so far, and waits for that. None means that there were none.
     pub async fn flush(&self) -> anyhow::Result<Option<Stored>> {
-        ensure!(self.settings.delta_period >= Duration::from_secs(1), "deltas are off");
+        ensure!(self.settings.has_deltas(), "deltas are off");
         let before = self.ledger.borrow().revision();
         let revision = self.connection.open().await?.1.revision;
         self.wanted.send_modify(|wanted| *wanted = revision.max(*wanted));
@@ -200,7 +200,7 @@ impl Snapshotter {
             outbox.send(parcel).await?;
         }
         let record = async {
-            if self.settings.delta_period < Duration::from_secs(1) {
+            if !self.settings.has_deltas() {
                 stop.cancelled().await;
                 drop(outbox);
                 return Ok(());
@@ -213,11 +213,11 @@ impl Snapshotter {
         }
     }
 
-    /// Stores each in turn. Only a stop makes it give up, since etcd may be gone and these the only copy.
+    /// Stores each in turn. Only `give_up` ends the attempts, since etcd may be gone and these the only copy.
     async fn send(
         &self,
         mut waiting: mpsc::Receiver<Parcel>,
-        stop: &CancellationToken,
+        give_up: &CancellationToken,
     ) -> anyhow::Result<()> {
         while let Some(parcel) = waiting.recv().await {
             let (name, file) = match parcel {
@@ -231,11 +231,11 @@ impl Snapshotter {
             };
             let mut backoff = RETRY;
             while let Err(error) = self.upload((name, file.try_clone()?)).await {
-                if stop.is_cancelled() {
+                if give_up.is_cancelled() {
                     return Err(error);
                 }
                 self.complain(Kind::Delta, "an upload failed, and is tried again", &error);
-                stop.run_until_cancelled(backoff.wait()).await;
+                give_up.run_until_cancelled(backoff.wait()).await;
             }
         }
         Ok(())

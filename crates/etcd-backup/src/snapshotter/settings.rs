@@ -36,6 +36,10 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub fn has_deltas(&self) -> bool {
+        self.delta_period >= Duration::from_secs(1)
+    }
+
     pub fn codec(&self) -> Codec {
         if self.compress_snapshots { self.compression_policy } else { Codec::Plain }
     }
