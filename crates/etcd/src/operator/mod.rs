@@ -77,10 +77,12 @@ pub fn start(runtime: &mut Runtime, etcds: &Cache<Cluster>, sets: &Cache<Set>, f
     runtime.control(queue, etcds, Arc::new(operator));
 }
 
-fn is_asked(cluster: &Cluster) -> bool {
+/// The annotations that ask for the spec to be applied.
+fn asking(cluster: &Cluster) -> Vec<&'static str> {
     OPERATION_ANNOTATIONS
-        .iter()
-        .any(|key| cluster.annotations.get(*key).is_some_and(|value| value == RECONCILE))
+        .into_iter()
+        .filter(|key| cluster.annotations.get(*key).is_some_and(|value| value == RECONCILE))
+        .collect()
 }
 
 fn is_hibernating(etcd: &Subject) -> bool {
@@ -105,7 +107,7 @@ impl Reconciler for Operator {
             self.take_recovery(&mut etcd, &asked).await?;
         }
         let status = &etcd.cluster.status;
-        let is_due = is_asked(&etcd.cluster)
+        let is_due = !asking(&etcd.cluster).is_empty()
             || status.observed_generation.is_none()
             || (status.unfinished_restore().is_some() && !is_hibernating(&etcd));
         if !is_due && !self.flags.enable_etcd_spec_auto_reconcile {
@@ -189,10 +191,8 @@ impl Operator {
             (status.last_errors, status.last_error) = (Vec::new(), None);
         };
         self.edit_status(etcd, succeed).await?;
-        let asking = OPERATION_ANNOTATIONS
-            .into_iter()
-            .filter(|key| etcd.cluster.annotations.get(*key).is_some_and(|value| value == RECONCILE));
-        self.drop_annotations(etcd, &Vec::from_iter(asking)).await
+        let keys = asking(&etcd.cluster);
+        self.drop_annotations(etcd, &keys).await
     }
 
     /// Writes nothing if that has been said already.
