@@ -87,7 +87,7 @@ pub fn answer(facts: &Facts) -> Result<Answer, Refusal> {
         Some(why) if stored.is_some() || answer.cause.ends_with(why) => {
             let last = stored
                 .map(|_| format!("it gets nothing new and loses nothing. Last known: {}", answer.cause));
-            Answer::new("Offline", why, format!("see `hubctl describe {name}`, and its agent's log"))
+            Answer::new("Offline", why, format!("see `hubctl describe cluster {name}`, and its agent's log"))
                 .since(conditions::find(&cluster.conditions, cluster::AVAILABLE))
                 .with(last)
         }
