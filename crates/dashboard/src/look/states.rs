@@ -84,7 +84,7 @@ pub fn of_pair(Pair { binding, reported }: &Pair, is_offline: bool) -> State {
         !reported.report.drifted_placements.is_empty() || !reported.report.diffed_placements.is_empty();
     // Under IfNotDrifted, an edit on the member is reported as a failure to apply.
     let is_left_alone =
-        reported.report.failed_placements.iter().all(|it| it.condition.reason == "FoundDrifts");
+        reported.report.failed_placements.iter().all(|it| it.condition.reason.starts_with("FoundDrifts"));
     match binding.progress {
         _ if is_offline => Tone::Off.says("Offline"),
         _ if reported.is_deleting || !binding.is_chosen() => Tone::Idle.says("Leaving"),
