@@ -88,16 +88,13 @@ pub async fn panel(visit: &Visit, clusters: &Seen<Member>, pairs: &Seen<Pair>) -
         etcds.is_whole || !has_etcd,
     ];
     items.extend(failed_runs(&runs, &placements));
+    items.extend(stuck_runs(&runs));
     let runs: BTreeMap<_, &Run> = runs.records().filter(|(_, run)| !run.status.is_final()).collect();
-    let link = |key: &Key, run: &Run| placement_link(&key.sibling(&run.spec.placement_name));
-    for (key, run) in runs.iter().filter(|(_, run)| run.status.standing(run.spec.state) == "Stuck") {
-        items.push(item(Tone::Bad.says("Run stuck"), key, link(key, run), run.headline()));
-    }
     for (key, request) in approvals.records().filter(|(_, request)| !request.is_approved()) {
         let Some(run) = runs.get(&request.run()) else { continue };
         let text = format!("the run {} waits at the stage {}", run.meta.key.name, request.spec.target_stage);
-        let waiting =
-            item(Tone::Idle.says("Approval"), key.sibling(&run.spec.placement_name), link(key, run), text);
+        let placement = key.sibling(&run.spec.placement_name);
+        let waiting = item(Tone::Idle.says("Approval"), &placement, placement_link(&placement), text);
         items.push(Item { button: actions::button(visit, Action::ApproveStage, key).await?, ..waiting });
     }
     items.extend(drift(visit, pairs));
@@ -183,6 +180,15 @@ fn failed_runs(runs: &Seen<Run>, placements: &Seen<Placed>) -> Vec<Item> {
     items.collect()
 }
 
+fn stuck_runs(runs: &Seen<Run>) -> Vec<Item> {
+    let stuck = runs.records().filter(|(_, run)| run.status.standing(run.spec.state) == "Stuck");
+    let items = stuck.map(|(key, run)| {
+        let link = placement_link(&key.sibling(&run.spec.placement_name));
+        item(Tone::Bad.says("Run stuck"), key, link, run.headline())
+    });
+    items.collect()
+}
+
 fn drift(visit: &Visit, pairs: &Seen<Pair>) -> Vec<Item> {
     let mut drifted = BTreeMap::<_, Vec<_>>::new();
     for cached in pairs.iter() {
@@ -263,5 +269,102 @@ fn list(items: Vec<Item>, is_whole: bool) -> Markup {
             }
         }
         @if !is_whole { (look::note("This covers only what your rights let you list.")) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hub_core::api::etcd::{DruidCondition, Store};
+    use hub_core::api::placement::{PROGRESSING, SUCCEEDED, TRACK_RECORD_ANNOTATION};
+    use hub_core::conditions::Condition;
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn at(minute: i64) -> Timestamp {
+        Timestamp::from_second(minute * 60).unwrap()
+    }
+
+    fn lines(items: &[Item]) -> Vec<String> {
+        items
+            .iter()
+            .map(|it| format!("{}, {}, {}, {}", it.state.word, it.subject, it.link, it.text))
+            .collect()
+    }
+
+    /// A run of the placement `shop`, made at `minute`.
+    fn run(name: &str, minute: i64, state: &str, reason: &str) -> Value {
+        let mut conditions = vec![Condition::new(PROGRESSING, false, reason, "why")];
+        if ["UpdateRunSucceeded", "UpdateRunFailed"].contains(&reason) {
+            conditions.push(Condition::new(SUCCEEDED, reason == "UpdateRunSucceeded", reason, "why"));
+        }
+        json!({
+            "metadata": {"name": name, "creationTimestamp": at(minute).to_string()},
+            "spec": {"placementName": "shop", "stagedRolloutStrategyName": "stages", "state": state},
+            "status": {"conditions": conditions},
+        })
+    }
+
+    fn shop(track_record: &str) -> Seen<Placed> {
+        let metadata = json!({"name": "shop", "annotations": {TRACK_RECORD_ANNOTATION: track_record}});
+        Seen::of(&[json!({"metadata": metadata, "spec": {"resourceSelectors": []}})])
+    }
+
+    /// Its BackupReady has been `truth` since minute 0.
+    fn backed_up(truth: Truth) -> etcd::Cluster {
+        let mut cluster = etcd::Cluster::default();
+        cluster.spec.replicas = 1;
+        cluster.spec.backup.store = Some(Store { provider: Some("Local".to_owned()), ..Store::default() });
+        DruidCondition::new(BACKUP_READY, truth, "Any", "why").set(&mut cluster.status.conditions, at(0));
+        cluster
+    }
+
+    #[test]
+    fn a_stuck_run_is_listed_unless_it_is_stopped() {
+        let runs: Seen<Run> = Seen::of(&[
+            run("stopped", 0, "Stop", "UpdateRunStuck"),
+            run("stuck", 1, "Run", "UpdateRunStuck"),
+            run("waiting", 2, "Run", "UpdateRunWaiting"),
+        ]);
+        assert_eq!(lines(&stuck_runs(&runs)), ["Run stuck, stuck, /placement?name=shop, why"]);
+    }
+
+    #[test]
+    fn a_failed_run_is_listed_until_a_newer_one_is_made() {
+        let listed = |minute: i64, reason: &str| {
+            let runs: Seen<Run> =
+                Seen::of(&[run("failed", 1, "Run", "UpdateRunFailed"), run("other", minute, "Run", reason)]);
+            lines(&failed_runs(&runs, &shop("{}")))
+        };
+        assert_eq!(listed(0, "UpdateRunSucceeded"), ["Run failed, shop, /placement?name=shop, failed: why"]);
+        assert!(listed(2, "UpdateRunSucceeded").is_empty());
+        assert!(listed(2, "UpdateRunWaiting").is_empty());
+    }
+
+    #[test]
+    fn a_run_that_a_rollout_policy_has_ended_is_not_listed_twice() {
+        let runs: Seen<Run> = Seen::of(&[run("failed", 1, "Run", "UpdateRunFailed")]);
+        assert!(failed_runs(&runs, &shop(r#"{"standing": "a"}"#)).is_empty());
+    }
+
+    #[test]
+    fn a_failed_backup_is_stale_at_once_and_an_unreported_one_after_a_while() {
+        let listed =
+            |truth: Truth, minute: i64| lines(&of_etcd(&Key::named("main"), &backed_up(truth), at(minute)));
+        let stale = ["Stale backup, main, /etcd?name=main, why"];
+        assert_eq!(listed(Truth::False, 0), stale);
+        assert_eq!(listed(Truth::Unknown, 16), stale);
+        assert!(listed(Truth::Unknown, 15).is_empty());
+        assert!(listed(Truth::True, 16).is_empty());
+    }
+
+    #[test]
+    fn an_etcd_that_hibernates_or_has_no_store_has_no_stale_backup() {
+        let (mut hibernating, mut storeless) = (backed_up(Truth::False), backed_up(Truth::False));
+        hibernating.spec.replicas = 0;
+        storeless.spec.backup.store = None;
+        for cluster in [hibernating, storeless] {
+            assert!(of_etcd(&Key::named("main"), &cluster, at(16)).is_empty());
+        }
     }
 }

@@ -125,3 +125,17 @@ impl<R: Record> Watched<R> {
         Ok(Seen { items, is_whole })
     }
 }
+
+#[cfg(test)]
+impl<R: Record> Seen<R> {
+    /// Each of `objects` has to be readable.
+    pub fn of(objects: &[serde_json::Value]) -> Self {
+        let read = |json: &serde_json::Value| {
+            let object: hub_core::Object = serde_json::from_str(&json.to_string()).unwrap();
+            let cached = Cached::<R>::read(&object);
+            cached.record().unwrap();
+            Arc::new(cached)
+        };
+        Self { items: objects.iter().map(read).collect(), is_whole: true }
+    }
+}
