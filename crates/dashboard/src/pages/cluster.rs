@@ -49,8 +49,8 @@ pub async fn page(Extension(visit): Extension<Visit>, params: Params) -> Result<
                     small { "every " (cluster.spec.heartbeat_period().as_secs()) " s, by its own clock" }
                 }
             }
-            div { dt { "Kubernetes" } dd { (or_unknown(&status.version.kubernetes)) } }
-            div { dt { "Agent" } dd { (or_unknown(vitals.agent_version.as_deref().unwrap_or_default())) } }
+            div { dt { "Kubernetes" } dd { (or_unreported(&status.version.kubernetes)) } }
+            div { dt { "Agent" } dd { (or_unreported(vitals.agent_version.as_deref().unwrap_or_default())) } }
             div {
                 dt { "Certificate expires" }
                 dd { @if let Some(valid) = vitals.certificate { (look::when(Some(valid.until))) } @else { "not reported" } }
@@ -70,7 +70,7 @@ pub async fn page(Extension(visit): Extension<Visit>, params: Params) -> Result<
     Ok(Page { events, ..Page::live(Section::Clusters, name, body) })
 }
 
-fn or_unknown(text: &str) -> &str {
+fn or_unreported(text: &str) -> &str {
     if text.is_empty() { "not reported" } else { text }
 }
 

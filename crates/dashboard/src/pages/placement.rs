@@ -82,11 +82,11 @@ pub fn tabs(key: &Key, current: &str) -> Markup {
     }
 }
 
-/// Stopping or resuming, whichever would change something.
-pub fn switch(placed: &Placed, newest: Option<&Run>) -> Option<Action> {
+/// Stopping or resuming, whichever would change something. `run` is the [`foremost`].
+pub fn switch(placed: &Placed, run: Option<&Run>) -> Option<Action> {
     let is_going = match placed.asked.spec.strategy.type_ {
         StrategyType::RollingUpdate => !placed.asked.is_paused,
-        StrategyType::External => newest.filter(|run| !run.status.is_final())?.spec.state == RunState::Run,
+        StrategyType::External => run.filter(|run| !run.status.is_final())?.spec.state == RunState::Run,
     };
     Some(if is_going { Action::Stop } else { Action::Resume })
 }
