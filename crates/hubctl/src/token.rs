@@ -49,7 +49,7 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
     let kubeconfig = json!({
         "apiVersion": "v1",
         "kind": "Config",
-        "clusters": [{"name": "hub", "cluster": cluster(&hub.config, flags.server)}],
+        "clusters": [{"name": "hub", "cluster": cluster(hub, flags.server)}],
         "users": [{"name": "bootstrap", "user": {"token": issued["status"]["token"]}}],
         "contexts": [{"name": "bootstrap", "context": {"cluster": "hub", "user": "bootstrap"}}],
         "current-context": "bootstrap",
@@ -62,13 +62,12 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
 }
 
 /// How to reach and recognise the hub. The user's own credentials and proxy stay out.
-fn cluster(config: &kube::Config, server: Option<String>) -> Value {
-    let mut cluster = json!({});
+fn cluster(hub: &Hub, server: Option<String>) -> Value {
+    let (config, mut cluster) = (&hub.config, json!({}));
     if let Some(name) = config.tls_server_name.as_ref().filter(|_| server.is_none()) {
         cluster["tls-server-name"] = json!(name);
     }
-    cluster["server"] =
-        json!(server.unwrap_or_else(|| config.cluster_url.to_string().trim_end_matches('/').to_owned()));
+    cluster["server"] = json!(server.unwrap_or_else(|| hub.address()));
     if config.accept_invalid_certs {
         eprintln!(
             "warning: your kubeconfig does not verify the hub's certificate, so agents will not either"

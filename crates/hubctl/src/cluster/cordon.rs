@@ -12,7 +12,7 @@ pub async fn run(hub: &Hub, names: Names, cordoned: bool) -> anyhow::Result<()> 
     let (clusters, found) = names.find(hub).await?;
     for cluster in &found {
         let name = cluster.name();
-        let changed = edit(&clusters, cluster, |_, live| patch(live, cordoned)).await;
+        let changed = edit(&clusters, cluster, |live| patch(live, cordoned)).await;
         let outcome =
             match (changed.with_context(|| format!("cannot change the taints of {name}"))?, cordoned) {
                 (true, true) => {

@@ -62,12 +62,12 @@ async fn find(clusters: &Collection, name: &str) -> anyhow::Result<Object> {
 async fn edit(
     clusters: &Collection,
     seen: &Object,
-    decide: impl Fn(&Object, Cluster) -> Option<Value>,
+    decide: impl Fn(Cluster) -> Option<Value>,
 ) -> anyhow::Result<bool> {
     let attempt = async || {
         let live = clusters.get(&seen.key()).await?.filter(|live| live.metadata.uid == seen.metadata.uid);
         let live = live.context("it has just been deleted")?;
-        let Some(patch) = decide(&live, Cluster::read(&live)?) else { return Ok(Some(false)) };
+        let Some(patch) = decide(Cluster::read(&live)?) else { return Ok(Some(false)) };
         match clusters.merge(&live.to_meta(), patch).await {
             Err(error) if error.is_race() => Ok(None),
             written => Ok(written.map(|_| Some(true))?),
