@@ -4,6 +4,7 @@ use anyhow::{Context, ensure};
 use reqwest::header::{COOKIE, ORIGIN, SET_COOKIE};
 use reqwest::{Method, RequestBuilder, redirect};
 
+use crate::etcd::http_client;
 use crate::{Fleet, Process, binary, eventually};
 
 impl Fleet {
@@ -57,8 +58,7 @@ pub struct Visitor {
 
 impl Visitor {
     pub fn new(origin: &str, credential: Option<(&str, &str)>) -> anyhow::Result<Self> {
-        hub_core::install_tls_provider();
-        let client = reqwest::Client::builder().no_proxy().redirect(redirect::Policy::none()).build()?;
+        let client = http_client().redirect(redirect::Policy::none()).build()?;
         Ok(Self {
             origin: origin.to_owned(),
             client,
