@@ -29,16 +29,12 @@ pub async fn ensure(pass: &mut Pass<'_>, kinds: &GiantSwarm) -> Result<Flow> {
     if let Some(secret) = &credentials.client_secret {
         let key = Key::within(namespace, &mirror_name(&credentials.key.name));
         let data = json!({"data": {"clientSecret": ByteString(secret.clone().into_bytes())}});
-        if mirror(pass, &pass.operator.kinds.secrets, &key, &credentials, data).await? {
-            let identity = identity(&credentials, &key, &kinds.identities.kind().version);
-            mirror(pass, &kinds.identities, &key, &credentials, identity).await?;
+        let identity = identity(&credentials, &key, &kinds.identities.kind().version);
+        if mirror(pass, &pass.operator.kinds.secrets, &key, &credentials, data).await?
+            && mirror(pass, &kinds.identities, &key, &credentials, identity).await?
+        {
             patch["identityRef"] =
                 json!({"kind": "AzureClusterIdentity", "name": key.name, "namespace": namespace});
-        } else {
-            pass.warn(
-                "NotOurs",
-                format!("Secret {key} lacks the label {MANAGED_BY}={MANAGER}, so no identity is made"),
-            );
         }
     }
     if text(&spec["subscriptionID"]).is_empty() {
@@ -61,6 +57,11 @@ async fn mirror(
         return pass.create(kind, key, body).await.map(|_| true);
     };
     if !is_managed(&stored) {
+        let kind = &kind.kind().kind;
+        pass.warn(
+            "NotOurs",
+            format!("{kind} {key} lacks the label {MANAGED_BY}={MANAGER}, so no identity is set"),
+        );
         return Ok(false);
     }
     if !["", &source.organization].contains(&label(&stored, ORGANIZATION)) {
