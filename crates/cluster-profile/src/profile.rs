@@ -10,8 +10,6 @@ use hub_core::{Object, Record, Refusal};
 
 /// Readers select profiles by this name, so it stays KubeFleet's.
 pub const MANAGER: &str = "KubeFleet";
-const ENTRYPOINT_CLAIM: &str = "k8s.io/cluster-entrypoint";
-const AUTHORITY_CLAIM: &str = "k8s.io/cluster-certificate-authority-data";
 
 /// The status of a cluster's profile, without times. None if the cluster has not joined.
 #[derive(Debug, PartialEq)]
@@ -33,21 +31,14 @@ fn status_of(spec: &ManagedClusterSpec, status: &ManagedClusterStatus) -> Profil
         Some(Truth::False) => (Truth::False, "MemberClusterAPIServerUnhealthy", "the API server is down"),
         Some(Truth::True) => (Truth::True, "MemberClusterAPIServerHealthy", "the API server answers"),
     };
-    // The address in the spec is an administrator's word, and a claim only the member's.
-    let noted = spec
-        .managed_cluster_client_configs
-        .first()
-        .map(|config| (config.url.clone(), config.ca_bundle.clone()));
-    let access = noted.or_else(|| Some((claim(ENTRYPOINT_CLAIM)?, claim(AUTHORITY_CLAIM)))).map(
-        |(server, authority)| {
-            let endpoint = Endpoint {
-                server,
-                certificate_authority_data: authority.unwrap_or_default(),
-                ..Endpoint::default()
-            };
-            AccessProvider { name: MANAGER.to_owned(), cluster: Some(endpoint) }
-        },
-    );
+    let access = spec.managed_cluster_client_configs.first().map(|config| {
+        let endpoint = Endpoint {
+            server: config.url.clone(),
+            certificate_authority_data: config.ca_bundle.clone().unwrap_or_default(),
+            ..Endpoint::default()
+        };
+        AccessProvider { name: MANAGER.to_owned(), cluster: Some(endpoint) }
+    });
     // Free resources change all the time, and an inventory should not.
     let steady = status
         .cluster_claims
@@ -100,12 +91,14 @@ mod tests {
     }
 
     #[test]
-    fn claims_give_the_version_and_the_address_and_free_resources_are_left_out() {
-        let claims =
-            [(VERSION_CLAIM, "v1.34.0"), (ENTRYPOINT_CLAIM, "https://a.example"), (FREE_CPU_CLAIM, "3")];
+    fn the_spec_gives_the_address_and_claims_the_version_and_free_resources_are_left_out() {
+        let claims = [(VERSION_CLAIM, "v1.34.0"), ("id.k8s.io", "a"), (FREE_CPU_CLAIM, "3")];
         let status =
             json!({"clusterClaims": claims.map(|(name, value)| json!({"name": name, "value": value}))});
-        let profile = status_of(&ManagedClusterSpec::default(), &serde_json::from_value(status).unwrap());
+        let spec =
+            json!({"hubAcceptsClient": true, "managedClusterClientConfigs": [{"url": "https://a.example"}]});
+        let profile =
+            status_of(&serde_json::from_value(spec).unwrap(), &serde_json::from_value(status).unwrap());
         assert_eq!((profile.version.kubernetes.as_str(), profile.properties.len()), ("v1.34.0", 2));
         assert_eq!(profile.access_providers[0].cluster.as_ref().unwrap().server, "https://a.example");
     }
