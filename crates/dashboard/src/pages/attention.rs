@@ -147,7 +147,9 @@ fn of_clusters(clusters: &Seen<Member>) -> Vec<Item> {
 
 fn of_placement(key: &Key, placed: &Placed, now: Timestamp) -> Option<Item> {
     let (state, Placed { asked, rollout, .. }) = (states::of_placement(placed), placed);
+    // Right after an edit, the condition still tells since when the former revision was ready.
     let since = conditions::find(&rollout.status.conditions, READY)
+        .filter(|ready| !ready.is_true())
         .and_then(|ready| ready.last_transition_time.time());
     let is_slow =
         !asked.waits_for_a_person() && since.is_some_and(|since| now.duration_since(since) > SLOW_AFTER);
@@ -317,6 +319,23 @@ mod tests {
         cluster.spec.backup.store = Some(Store { provider: Some("Local".to_owned()), ..Store::default() });
         DruidCondition::new(BACKUP_READY, truth, "Any", "why").set(&mut cluster.status.conditions, at(0));
         cluster
+    }
+
+    #[test]
+    fn a_placement_that_was_ready_until_an_edit_is_not_stuck() {
+        let listed = |was_ready: bool| {
+            let mut ready = Condition::new(READY, was_ready, "Any", "why");
+            ready.last_transition_time = at(0).into();
+            let placements: Seen<Placed> = Seen::of(&[json!({
+                "metadata": {"name": "shop", "generation": 2},
+                "spec": {"resourceSelectors": []},
+                "status": {"conditions": [ready]},
+            })]);
+            let items = placements.records().filter_map(|(key, placed)| of_placement(key, placed, at(600)));
+            items.map(|item| item.state.word.to_string()).collect::<Vec<_>>()
+        };
+        assert_eq!(listed(false), ["Stuck"]);
+        assert!(listed(true).is_empty());
     }
 
     #[test]
