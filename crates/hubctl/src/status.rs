@@ -50,8 +50,7 @@ fn describe(rollout: &Rollout) -> String {
         Some(rollout.headline()),
         Some(rollout.cause()).filter(|cause| !cause.is_empty()),
         (!entries.is_empty()).then(|| format!("\n{table}")),
-        (unlisted > 0)
-            .then(|| format!("and {unlisted} more; `kubectl get clusterresourcebindings` lists all")),
+        (unlisted > 0).then(|| format!("and {unlisted} more; `hubctl explain` answers for any cluster")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }

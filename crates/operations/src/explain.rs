@@ -195,7 +195,7 @@ fn leaving(facts: &Facts) -> Result<Answer, Refusal> {
         (not_chosen(facts)?, facts.situation.staying().any(|(name, _)| name == facts.name));
     let waits_for = is_waiting.then_some(match facts.placement.spec.strategy.type_ {
         StrategyType::External => "a staged run ends",
-        StrategyType::RollingUpdate if facts.placement.is_paused => "`hubctl rollout resume`",
+        StrategyType::RollingUpdate if facts.placement.is_paused => "the rollout is resumed",
         StrategyType::RollingUpdate if facts.closure.is_some() => "a window lets it be changed",
         StrategyType::RollingUpdate => "maxUnavailable allows their removal",
     });
@@ -252,7 +252,7 @@ fn chosen(facts: &Facts, binding: &Binding, Reported { report, generation, .. }:
         }
         (Progress::Failed, ..) => ("Failed", "mend the object on the hub, or what the member objects to"),
         (Progress::Pending | Progress::Unreported, ..) => {
-            ("NotReady", "look at these objects on the member, or run `hubctl rollout undo`")
+            ("NotReady", "look at these objects on the member, or go back to an earlier revision")
         }
         _ => ("Ready", ""),
     };

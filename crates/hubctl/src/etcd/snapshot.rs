@@ -30,8 +30,7 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
     ensure!(cluster.spec.backup.store().is_some(), "{etcd} has no spec.backup.store");
     ensure!(
         cluster.answers_requests(),
-        "{etcd} has no ready member, or still has etcd-druid's pods; see `hubctl etcd status {}`",
-        etcd.name
+        "{etcd} has no ready member, or still has etcd-druid's pods; `hubctl etcd status` says more"
     );
     let lease = leases
         .get(&full_lease(&etcd))
