@@ -7,7 +7,7 @@ cluster:
     verbs: [get, list, watch, patch]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterresourcebindings/status, resourcebindings/status]
-    verbs: [patch]
+    verbs: [update]
   - apiGroups: [placement.kubernetes-fleet.io]
     resources: [clusterresourceoverridesnapshots, resourceoverridesnapshots]
     verbs: [get, list, watch]
