@@ -3,6 +3,8 @@ apiVersion: placement.kubernetes-fleet.io/v1beta1
 kind: ClusterResourcePlacement
 metadata:
   name: shop
+  labels:
+    app: shop
 spec:
   resourceSelectors:
     - group: ""

@@ -4,6 +4,8 @@ kind: RolloutPolicy
 metadata:
   name: roll-back
 spec:
-  placementSelector: {}
+  placementSelector:
+    matchLabels:
+      app: shop
   progressDeadline: 10s
   onFailure: Rollback
