@@ -92,6 +92,11 @@ pub fn shorten(mut message: String) -> String {
     message
 }
 
+/// As in "2 clusters".
+pub fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// As in "2 clusters (a, b)".
 pub fn counted(noun: &str, names: impl IntoIterator<Item = impl ToString>) -> String {
     let mut names: Vec<_> = names.into_iter().map(|name| name.to_string()).collect();
@@ -100,9 +105,8 @@ pub fn counted(noun: &str, names: impl IntoIterator<Item = impl ToString>) -> St
         names.splice(NAMES_SHOWN.., [format!("and {} more", count - NAMES_SHOWN)]);
     }
     match count {
-        0 => format!("0 {noun}s"),
-        1 => format!("1 {noun} ({})", names.concat()),
-        _ => format!("{count} {noun}s ({})", names.join(", ")),
+        0 => plural(0, noun),
+        _ => format!("{} ({})", plural(count, noun), names.join(", ")),
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, bail};
 use clap::Args;
 use hub_core::api::placement::{ClusterStatus, StrategyType};
-use hub_core::conditions::{Condition, Truth};
+use hub_core::conditions::{Condition, Truth, plural};
 use hub_core::{Collection, Object, Scope, follow, parse_duration};
 use indicatif::{ProgressBar, ProgressStyle};
 use kube_runtime::watcher::Event;
@@ -75,7 +75,7 @@ fn cluster_row(entry: &ClusterStatus) -> [String; 4] {
             let (path, more) = (fields.first().map_or("", |first| &first.path), deviations.count());
             format!(
                 "{object} differs at {path}{}",
-                if more > 0 { format!(", and {more} more objects differ") } else { String::new() }
+                if more > 0 { format!(" (and {})", plural(more, "more object")) } else { String::new() }
             )
         }
         None => last.map(|last| last.message.clone()).unwrap_or_default(),

@@ -106,7 +106,11 @@ fn refused(facts: &Facts) -> Option<Answer> {
 }
 
 fn held(facts: &Facts, hold: &Hold) -> Answer {
-    let advice = format!("undo the edit, or run `hubctl approve removal {}`", arguments(facts.key));
+    let approve = format!("run `hubctl approve removal {}`", arguments(facts.key));
+    let advice = match facts.is_deleting {
+        true => format!("{approve}, with --abandon to keep the objects"),
+        false => format!("undo the edit, or {approve}"),
+    };
     Answer::new("Held", format!("the removal guard holds a change: {}", hold.losses), advice)
         .since(conditions::find(&facts.status.conditions, REMOVAL_HELD))
 }

@@ -1,7 +1,7 @@
 //! How far a placement has come, in a word and in a line.
 
 use hub_core::api::placement::{
-    Counts, PlacementSpec, PlacementStatus, PlacementType, ROLLED_BACK, ROLLOUT_PAUSED, Stage,
+    Counts, PlacementSpec, PlacementStatus, PlacementType, REMOVAL_HELD, ROLLED_BACK, ROLLOUT_PAUSED, Stage,
 };
 use hub_core::conditions::{self, Condition, Truth};
 use hub_core::{Key, Object, Refusal};
@@ -14,6 +14,8 @@ pub enum State {
     /// The controllers have not answered this generation.
     Pending,
     Refused,
+    /// The removal guard waits for an approval.
+    Held,
     /// Fewer clusters were found than are wanted, or none.
     Unscheduled,
     Progressing,
@@ -58,6 +60,10 @@ impl Rollout {
         conditions::current(&self.status.conditions, &stage.placement_type(&self.key), self.generation)
     }
 
+    fn hold(&self) -> Option<&Condition> {
+        conditions::current(&self.status.conditions, REMOVAL_HELD, self.generation)
+    }
+
     /// Why a RolloutPolicy has stopped the newest release, if one has.
     fn failure(&self) -> Option<&Condition> {
         [ROLLED_BACK, ROLLOUT_PAUSED]
@@ -76,9 +82,9 @@ impl Rollout {
                 State::Refused
             }
             _ if collecting => State::Progressing,
+            _ if self.hold().is_some() => State::Held,
             _ if self.failure().is_some_and(|failure| failure.type_ == ROLLED_BACK) => State::RolledBack,
             _ if self.failure().is_some() => State::Paused,
-
             _ if counts.failed > 0 => State::Failing,
             _ if counts.available + counts.offline < counts.clusters || counts.draining > 0 => {
                 State::Progressing
@@ -99,7 +105,8 @@ impl Rollout {
             .chain(Stage::DELIVERY)
             .chain([Stage::DiffReported])
             .filter_map(|stage| self.condition(stage));
-        printable(match (self.failure().or(current.find(|condition| !condition.is_true())), self.state()) {
+        let alarm = self.hold().or(self.failure());
+        printable(match (alarm.or(current.find(|condition| !condition.is_true())), self.state()) {
             (Some(condition), _) => &condition.message,
             (None, State::Pending) => "no answer from the placement controller yet",
             (None, State::Unscheduled) => "no cluster matches the policy",
@@ -112,6 +119,10 @@ impl Rollout {
         let Counts { clusters, updated, available, .. } = self.counts();
         match self.status.observed_resource_index.as_str() {
             "" => format!("{:?}", self.state()),
+            index if self.spec.strategy.applying().only_compares() => format!(
+                "{:?}: revision {index} is compared on {available} of {clusters} clusters, and not applied",
+                self.state()
+            ),
             index => format!(
                 "{:?}: revision {index} is on {updated} of {clusters} clusters, available on {available}",
                 self.state()
@@ -126,13 +137,17 @@ mod tests {
 
     use super::*;
 
+    fn rollout(generation: i64, strategy: Value, status: Value) -> Rollout {
+        let spec = json!({"resourceSelectors": [], "strategy": strategy});
+        let object = json!({"metadata": {"generation": generation}, "spec": spec, "status": status});
+        Rollout::read(&serde_json::from_value(object).unwrap()).unwrap()
+    }
+
     fn state(generation: i64, scheduled: (bool, &str), counts: Value) -> State {
         let condition =
             Condition::new(&Stage::Scheduled.placement_type(&Key::named("p")), scheduled.0, scheduled.1, "")
                 .at_generation(1);
-        let status = json!({"conditions": [condition], "counts": counts});
-        let object = json!({"metadata": {"generation": generation}, "spec": {"resourceSelectors": []}, "status": status});
-        Rollout::read(&serde_json::from_value(object).unwrap()).unwrap().state()
+        rollout(generation, json!({}), json!({"conditions": [condition], "counts": counts})).state()
     }
 
     #[test]
@@ -147,6 +162,22 @@ mod tests {
         );
         assert_eq!(state(1, scheduled, json!({"clusters": 2, "failed": 1})), State::Failing);
         assert_eq!(state(1, scheduled, json!({})), State::Unscheduled);
+    }
+
+    #[test]
+    fn a_held_removal_is_the_state_and_the_cause() {
+        let held = [&Stage::Scheduled.placement_type(&Key::named("p")), REMOVAL_HELD]
+            .map(|type_| Condition::new(type_, true, "Any", type_).at_generation(1));
+        let held = rollout(1, json!({}), json!({"conditions": held, "counts": {"draining": 2}}));
+        assert_eq!((held.state(), held.cause().as_str()), (State::Held, REMOVAL_HELD));
+    }
+
+    #[test]
+    fn a_comparison_does_not_read_as_a_delivery() {
+        let status =
+            json!({"observedResourceIndex": "0", "counts": {"clusters": 3, "updated": 3, "available": 3}});
+        let headline = rollout(1, json!({"applyStrategy": {"type": "ReportDiff"}}), status).headline();
+        assert!(headline.ends_with("is compared on 3 of 3 clusters, and not applied"), "{headline}");
     }
 
     #[test]

@@ -64,7 +64,7 @@ async fn of_two_evictions_together_one_passes_and_a_drain_waits_for_the_budget()
 
     world.place_settings("pinned", json!({"policy": pick_fixed(&["c"])})).await?;
     world.ready("pinned").await?;
-    assert_mentions(world.fleet.hubctl(&["drain", "c", "--yes"]).await?.error()?, "1 placements stay");
+    assert_mentions(world.fleet.hubctl(&["drain", "c", "--yes"]).await?.error()?, "c still has 1 placement");
     Ok(())
 }
 

@@ -87,6 +87,7 @@ async fn a_selector_typo_is_held_until_it_is_undone(world: &World) -> Result<()>
     )
     .await?;
     assert_eq!(world.explain("typo", "a").await?["state"], "Held");
+    assert_mentions(world.fleet.hubctl(&["status", "typo"]).await?.ok()?, "needs `hubctl approve removal`");
     until("it is announced", async || {
         Ok(world
             .hub

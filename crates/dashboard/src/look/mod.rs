@@ -28,10 +28,6 @@ pub fn explanation_link(placement: &Key, cluster: &str) -> String {
     Params::naming(placement).with("cluster", cluster).link("/placement")
 }
 
-pub fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// The script keeps it current.
 pub fn when(time: Option<Timestamp>) -> Markup {
     html! {

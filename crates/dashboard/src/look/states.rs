@@ -101,6 +101,7 @@ pub fn of_placement(placed: &Placed) -> State {
     use summary::State as Summary;
     match placed.rollout.state() {
         _ if placed.hold.is_some() => Tone::Warn.says("Held"),
+        Summary::Held => Tone::Warn.says("Held"),
         Summary::Refused => Tone::Bad.says("Refused"),
         Summary::Failing => Tone::Bad.says("Failing"),
         Summary::RolledBack => Tone::Bad.says("RolledBack"),

@@ -136,7 +136,7 @@ fn of_clusters(clusters: &Seen<Member>) -> Vec<Item> {
             [only] => Some(item(state, only, look::cluster_link(&only.name), text)),
             ref all => Some(item(
                 state,
-                look::plural(all.len(), "cluster"),
+                conditions::plural(all.len(), "cluster"),
                 link,
                 format!("{text}: {}", counted("cluster", all)),
             )),

@@ -1,6 +1,7 @@
 //! A staged run's stages, and the gates between them.
 
 use hub_core::api::placement::{ClusterPhase, TaskStatus, TaskType};
+use hub_core::conditions::plural;
 use maud::{Markup, html};
 use operations::runs::Run;
 
@@ -31,7 +32,7 @@ pub async fn panel(visit: &Visit, run: Option<&Run>, may_list: bool) -> Result<M
                         h3 { (stage.stage_name) }
                         (states::of_word(state))
                         progress max=(stage.clusters.len().max(1)) value=(done) aria-hidden="true" {}
-                        span { (done) " of " (look::plural(stage.clusters.len(), "cluster")) }
+                        span { (done) " of " (plural(stage.clusters.len(), "cluster")) }
                         small { (detail) }
                     }
                     @for task in &stage.after_stage_task_status { (gate(visit, run, task).await?) }

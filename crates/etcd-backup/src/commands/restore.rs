@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, value_parser};
+use hub_core::conditions::plural;
 
 use crate::data_dir::{Membership, Staging};
 use crate::format::Name;
@@ -50,8 +51,8 @@ pub async fn run(flags: Flags, scratch: Option<Scratch>) -> anyhow::Result<()> {
         );
     }
     super::print(format_args!(
-        "Restored {} keys as of revision {} into {}",
-        rebuilt.keys,
+        "Restored {} as of revision {} into {}",
+        plural(rebuilt.keys, "key"),
         rebuilt.revision,
         flags.data_dir.display()
     ))

@@ -92,11 +92,13 @@ async fn verify(flags: Flags, scratch: Scratch) -> anyhow::Result<Proof> {
             json!({"revision": revision, "keys": keys, "full": rebuilt.full.file, "deltas": deltas, "damaged": damaged})
         ),
         Format::Table => format!(
-            "Revision {revision} restores, with {keys} keys, from {} and {deltas} deltas",
-            rebuilt.full.file
+            "Revision {revision} restores, with {}, from {} and {}",
+            conditions::plural(keys, "key"),
+            rebuilt.full.file,
+            conditions::plural(deltas, "delta")
         ),
     })?;
-    ensure!(damaged == 0, "{damaged} other objects are damaged");
+    ensure!(damaged == 0, "there is damage in {}", conditions::plural(damaged, "other object"));
     let backed_up_at = rebuilt.deltas.last().unwrap_or(&rebuilt.full).name.created.into();
     Ok(Proof { revision, keys: keys.try_into()?, backed_up_at, verified_at: Timestamp::now().into() })
 }

@@ -9,8 +9,7 @@ use hub_core::api::placement::{
     ClusterResourceBinding, ClusterResourcePlacement, ClusterResourcePlacementEviction, EvictionSpec,
     EvictionStatus, PlacementType,
 };
-use hub_core::conditions::Condition;
-use hub_core::conditions::counted;
+use hub_core::conditions::{Condition, counted, plural};
 use hub_core::records::{Binding, Placement};
 use hub_core::{Cached, Key, Record, Scope, parse_duration};
 use serde::de::IgnoredAny;
@@ -73,7 +72,7 @@ pub async fn run(hub: &Hub, flags: Flags) -> anyhow::Result<()> {
         ensure!(began.elapsed() < flags.timeout, "{} is not drained yet; {first}", flags.cluster);
         tokio::time::sleep(RETRY).await;
     }
-    ensure!(flags.dry_run || staying == 0, "{} is not empty: {staying} placements stay", flags.cluster);
+    ensure!(flags.dry_run || staying == 0, "{} still has {}", flags.cluster, plural(staying, "placement"));
     output::print(&format!(
         "{}: {}",
         flags.cluster,
