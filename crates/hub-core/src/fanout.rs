@@ -10,7 +10,8 @@ use crate::Result;
 const IN_FLIGHT: usize = 8;
 /// For all reconciles together. Each write in flight holds a connection, and more would only wait in the server.
 static PERMITS: Semaphore = Semaphore::const_new(2 * IN_FLIGHT);
-const TURN: usize = 64;
+/// A new placement waits for one turn of each that is ahead of it.
+const TURN: usize = 16;
 
 /// How far [`write_a_turn`] has come.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,7 +27,7 @@ pub async fn write_all<T>(writes: Vec<impl Future<Output = Result<T>>>) -> Resul
     write_up_to(usize::MAX, writes).await.map(drop)
 }
 
-/// Like [`write_all`], but stops after some dozens, so that a large placement does not keep a worker from a small one.
+/// Like [`write_all`], but stops after a few, so that a large placement does not keep a worker from a small one.
 pub async fn write_a_turn<T>(writes: Vec<impl Future<Output = Result<T>>>) -> Result<Turn> {
     write_up_to(TURN, writes).await
 }
