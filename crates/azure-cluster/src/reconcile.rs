@@ -58,7 +58,7 @@ impl Reconciler for Operator {
 impl Operator {
     async fn pass(&self, object: Object) -> Result<Outcome> {
         let mut pass = Pass::new(self, Subject::read(object, self.flags.profile)?);
-        let mut finalizers = pass.subject.object.to_meta().finalizers.into_vec();
+        let mut finalizers = pass.subject.object.to_meta().finalizers.to_vec();
         // The other profile has nothing to clean up.
         if self.flags.profile == Profile::Giantswarm && !finalizers.iter().any(|held| held == FINALIZER) {
             finalizers.push(FINALIZER.to_owned());

@@ -22,6 +22,7 @@ mod client;
 mod error;
 mod fanout;
 mod object;
+mod pool;
 mod runtime;
 mod schedule;
 mod strip;
@@ -36,6 +37,7 @@ pub use error::{Error, Refusal, Result};
 pub use fanout::{Turn, write_a_turn, write_all};
 pub use k8s_openapi::jiff::{SignedDuration, Timestamp};
 pub use object::{Key, Meta, Object};
+pub use pool::shared_name;
 pub use runtime::{
     DEFAULT_NAMESPACE, Events, Next, NoFlags, Options, Program, Queue, Readiness, Reconciler, Runtime,
     StartOver, launch, own_program, parse_address, parse_duration, stop_on_signal,

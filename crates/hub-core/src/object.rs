@@ -12,6 +12,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::Refusal;
+use crate::pool::{Pool, shared_name};
 
 /// Names an object within its kind. Cluster-scoped and namespaced kinds share all code through it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -54,7 +55,7 @@ pub struct Meta {
     pub resource_version: Box<str>,
     pub generation: i64,
     pub deleting: bool,
-    pub finalizers: Box<[String]>,
+    pub finalizers: Arc<[String]>,
 }
 
 impl Meta {
@@ -105,13 +106,21 @@ impl Object {
     }
 
     pub fn to_meta(&self) -> Meta {
+        static FINALIZERS: Pool<[String]> = Pool::empty();
+        // Each cluster's namespace has objects of the same names.
+        let key = match self.metadata.namespace.as_deref() {
+            None | Some("") => Key::named(self.name()),
+            Some(namespace) => {
+                Key { namespace: Some(shared_name(namespace)), name: shared_name(self.name()) }
+            }
+        };
         Meta {
-            key: self.key(),
+            key,
             uid: self.metadata.uid.as_deref().unwrap_or_default().into(),
             resource_version: self.metadata.resource_version.as_deref().unwrap_or_default().into(),
             generation: self.generation(),
             deleting: self.is_deleting(),
-            finalizers: self.metadata.finalizers.clone().unwrap_or_default().into(),
+            finalizers: FINALIZERS.share(self.metadata.finalizers.as_deref().unwrap_or_default()),
         }
     }
 

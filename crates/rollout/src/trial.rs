@@ -148,7 +148,7 @@ impl Rollout {
 
     pub(crate) fn has(&self, binding: &Binding, loaded: &Loaded) -> bool {
         *binding.resource_snapshot == *loaded.edition.revision
-            && binding.overrides == loaded.overrides.in_cache(&self.clusters, binding)
+            && *binding.overrides == loaded.overrides.in_cache(&self.clusters, binding)
     }
 
     /// What the runs under way roll out. One that has not failed comes before one that is paused.

@@ -26,7 +26,7 @@ pub struct Order<'a> {
     pub cluster_labels: &'a Labels,
     pub policy: ApplyPolicy,
     has_our_agent: bool,
-    settings: Box<str>,
+    settings: Arc<str>,
 }
 
 /// The objects of one work.
@@ -120,7 +120,7 @@ impl<'a> Order<'a> {
             snapshot: self.snapshot.into(),
             settings: self.settings.clone(),
             works: part.works,
-            content: item::spec_hash(&part.items, &self.policy),
+            content: item::spec_hash(&part.items, &self.policy).into(),
             generation,
             is_partial: part.is_partial,
             enveloped,

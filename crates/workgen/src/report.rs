@@ -31,7 +31,8 @@ pub struct ReportedBinding {
     digest: u64,
     /// Whether the status is about the snapshot and the overrides that the spec names.
     same_revision: bool,
-    transitions: Box<[(Stage, Truth, Timestamp)]>,
+    /// Each with its Unix time, which takes half the room of a timestamp.
+    transitions: Box<[(Stage, Truth, i64)]>,
 }
 
 impl Record for ReportedBinding {
@@ -39,7 +40,7 @@ impl Record for ReportedBinding {
         let (spec, status): (BindingSpec, BindingStatus) = object.spec_and_status()?;
         let transition = |stage: Stage| {
             let condition = conditions::find(&status.report.conditions, stage.name())?;
-            Some((stage, condition.status, condition.last_transition_time.time()?))
+            Some((stage, condition.status, condition.last_transition_time.time()?.as_second()))
         };
         Ok(Self {
             binding: Binding::of(object, &spec, &status),
@@ -88,13 +89,14 @@ impl ReportedBinding {
         let passed = passed.map(|stage| (*stage, stage.passed_with(!self.binding.overrides.is_empty())));
         let dated = passed.chain([(reached, last)]).map(|(stage, condition)| {
             let unchanged =
-                |(old, status, _): &&(Stage, Truth, Timestamp)| (*old, *status) == (stage, condition.status);
+                |(old, status, _): &&(Stage, Truth, i64)| (*old, *status) == (stage, condition.status);
             let since = self
                 .transitions
                 .iter()
                 .find(unchanged)
                 .filter(|_| self.same_revision)
-                .map_or(now, |old| old.2);
+                .and_then(|old| Timestamp::from_second(old.2).ok())
+                .unwrap_or(now);
             Condition { last_transition_time: since.into(), ..condition.at_generation(generation) }
         });
         let mut report =

@@ -1,12 +1,14 @@
 //! What workgen keeps of a ManifestWork: where it came from, what it holds, and how it is doing.
 
+use std::sync::Arc;
+
 use hub_core::api::placement::{Envelope, ObjectRef};
 use hub_core::api::work::{
     self, ApplyPolicy, BINDING_LABEL, DeleteOption, ManifestWorkStatus, NAMESPACE_LABEL, PropagationPolicy,
     RENDERING_ANNOTATION,
 };
-use hub_core::{Key, Object, Record, Refusal};
-use serde::{Deserialize, Serialize};
+use hub_core::{Key, Object, Record, Refusal, shared_name};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
 use crate::pack::ObjectId;
@@ -19,13 +21,16 @@ use crate::verdict::{self, Expected, Findings, Verdict};
 pub struct Rendering {
     /// The binding's UID. A later placement of the same name uses the same snapshot names.
     pub binding: Box<str>,
-    pub snapshot: Box<str>,
+    #[serde(deserialize_with = "shared")]
+    pub snapshot: Arc<str>,
     /// A hash of the overrides and the apply policy.
-    pub settings: Box<str>,
+    #[serde(deserialize_with = "shared")]
+    pub settings: Arc<str>,
     /// How many works the binding has at this snapshot.
     pub works: usize,
     /// A hash of this work's content, which a new snapshot may leave as it is.
-    pub content: Box<str>,
+    #[serde(deserialize_with = "shared")]
+    pub content: Arc<str>,
     /// The work's generation when this was written. Any other means that its spec was edited since.
     pub generation: i64,
     /// Whether objects were left out, because another placement has them.
@@ -34,6 +39,11 @@ pub struct Rendering {
     /// Each envelope, with the positions of the manifests that came in it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub enveloped: Vec<(Envelope, Vec<usize>)>,
+}
+
+/// For what is the same on most clusters.
+fn shared<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<str>, D::Error> {
+    Ok(shared_name(&String::deserialize(deserializer)?))
 }
 
 #[derive(Debug, PartialEq)]
@@ -45,7 +55,7 @@ pub struct Work {
     pub orphans: bool,
     /// Whether an agent has ever reported on it.
     pub was_reported: bool,
-    pub cluster: Box<str>,
+    pub cluster: Arc<str>,
     pub only_compares: bool,
     pub objects: Box<[ObjectId]>,
     pub verdict: Verdict,
@@ -157,7 +167,7 @@ impl Record for Work {
             orphans: spec.delete_option.propagation_policy == PropagationPolicy::Orphan,
             was_reported: !status.conditions.is_empty(),
             objects: manifests.iter().map(|(object, _)| ObjectId::of(object)).collect(),
-            cluster: object.metadata.namespace.as_deref().unwrap_or_default().into(),
+            cluster: shared_name(object.metadata.namespace.as_deref().unwrap_or_default()),
             findings: verdict::findings(&manifests, &status).filter(|_| verdict != Verdict::Unseen),
             only_compares,
             verdict,

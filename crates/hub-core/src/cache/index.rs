@@ -7,7 +7,14 @@ use std::sync::Arc;
 
 use super::Cached;
 
-pub(super) struct Index<K, R>(HashMap<K, HashSet<ByAddress<R>>>);
+pub(super) struct Index<K, R>(HashMap<K, Group<R>>);
+
+/// Most parents have one child, for which a set would take several times the room.
+enum Group<R> {
+    One(Arc<Cached<R>>),
+    #[expect(clippy::box_collection, reason = "it keeps the other variant small")]
+    Many(Box<HashSet<ByAddress<R>>>),
+}
 
 impl<K: Eq + Hash, R> Index<K, R> {
     pub fn new() -> Self {
@@ -18,11 +25,20 @@ impl<K: Eq + Hash, R> Index<K, R> {
     where
         K: Borrow<Q>,
     {
-        self.0.get(term).into_iter().flatten().map(|found| &found.0)
+        let (one, many) = match self.0.get(term) {
+            None => (None, None),
+            Some(Group::One(only)) => (Some(only), None),
+            Some(Group::Many(all)) => (None, Some(all.iter().map(|found| &found.0))),
+        };
+        one.into_iter().chain(many.into_iter().flatten())
     }
 
     pub fn count(&self, term: &K) -> usize {
-        self.0.get(term).map_or(0, HashSet::len)
+        match self.0.get(term) {
+            None => 0,
+            Some(Group::One(_)) => 1,
+            Some(Group::Many(all)) => all.len(),
+        }
     }
 
     /// The index's own copy of a term.
@@ -31,15 +47,23 @@ impl<K: Eq + Hash, R> Index<K, R> {
     }
 
     pub fn add(&mut self, term: Option<K>, cached: &Arc<Cached<R>>) {
-        if let Some(term) = term {
-            self.0.entry(term).or_default().insert(ByAddress(cached.clone()));
-        }
+        let Some(term) = term else { return };
+        let join = |group: &mut Group<R>| match group {
+            Group::One(first) => {
+                *group = Group::Many(Box::new([first.clone(), cached.clone()].map(ByAddress).into()));
+            }
+            Group::Many(all) => drop(all.insert(ByAddress(cached.clone()))),
+        };
+        self.0.entry(term).and_modify(join).or_insert_with(|| Group::One(cached.clone()));
     }
 
     pub fn remove(&mut self, term: Option<K>, cached: &Arc<Cached<R>>) {
         if let Some(hash_map::Entry::Occupied(mut found)) = term.map(|term| self.0.entry(term)) {
-            found.get_mut().remove(&ByAddress(cached.clone()));
-            if found.get().is_empty() {
+            let was_last = match found.get_mut() {
+                Group::One(only) => Arc::ptr_eq(only, cached),
+                Group::Many(all) => all.remove(&ByAddress(cached.clone())) && all.is_empty(),
+            };
+            if was_last {
                 found.remove();
             }
         }

@@ -173,7 +173,7 @@ impl Applicable {
         }
         let cluster = clusters.get(&Key::named(&binding.cluster));
         let labels = cluster.as_ref().and_then(|cluster| Some(&cluster.record().ok()?.labels));
-        labels.map_or_else(|| binding.overrides.clone(), |labels| self.for_cluster(labels))
+        labels.map_or_else(|| (*binding.overrides).clone(), |labels| self.for_cluster(labels))
     }
 
     /// All of them, for whichever cluster.

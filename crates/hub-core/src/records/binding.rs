@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -6,6 +8,7 @@ use crate::api::placement::{
     OverrideSet, ReportBackDestination, Stage,
 };
 use crate::conditions::{self, Condition, Truth};
+use crate::pool::{Pool, shared_name};
 use crate::{Key, Object, Record, Refusal};
 
 /// What a binding's status says about its present spec.
@@ -55,12 +58,12 @@ impl Progress {
 /// A binding, small enough to keep one for each pair of placement and cluster.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Binding {
-    pub cluster: Box<str>,
+    pub cluster: Arc<str>,
     pub state: BindingState,
-    pub policy_snapshot: Box<str>,
+    pub policy_snapshot: Arc<str>,
     /// Empty until something is delivered.
-    pub resource_snapshot: Box<str>,
-    pub overrides: OverrideSet,
+    pub resource_snapshot: Arc<str>,
+    pub overrides: Arc<OverrideSet>,
     pub apply_strategy: ApplyStrategy,
     pub report_back_to: Option<ReportBackDestination>,
     pub score: ClusterScore,
@@ -71,12 +74,13 @@ pub struct Binding {
 
 impl Binding {
     pub fn new(spec: &BindingSpec, status: &BindingStatus, generation: i64) -> Self {
+        static OVERRIDES: Pool<OverrideSet> = Pool::empty();
         Self {
-            cluster: spec.target_cluster.as_str().into(),
+            cluster: shared_name(&spec.target_cluster),
             state: spec.state,
-            policy_snapshot: spec.scheduling_policy_snapshot_name.as_str().into(),
-            resource_snapshot: spec.resource_snapshot_name.as_str().into(),
-            overrides: spec.overrides.clone(),
+            policy_snapshot: shared_name(&spec.scheduling_policy_snapshot_name),
+            resource_snapshot: shared_name(&spec.resource_snapshot_name),
+            overrides: OVERRIDES.share(&spec.overrides),
             apply_strategy: spec.apply_strategy.clone(),
             report_back_to: spec.report_back_to,
             score: spec.cluster_decision.cluster_score.unwrap_or_default(),
@@ -97,8 +101,8 @@ impl Binding {
             cluster: cluster.into(),
             state: BindingState::Scheduled,
             policy_snapshot: policy_snapshot.into(),
-            resource_snapshot: Box::default(),
-            overrides: OverrideSet::default(),
+            resource_snapshot: Arc::default(),
+            overrides: Arc::default(),
             apply_strategy: ApplyStrategy::default(),
             report_back_to: None,
             score: ClusterScore::default(),
@@ -130,7 +134,7 @@ pub struct Release<'a> {
 impl Release<'_> {
     /// Whether the binding has these objects. How they are applied may differ.
     pub fn has_content(&self, binding: &Binding) -> bool {
-        *binding.resource_snapshot == *self.revision && binding.overrides == *self.overrides
+        *binding.resource_snapshot == *self.revision && *binding.overrides == *self.overrides
     }
 
     pub fn has_strategy(&self, binding: &Binding) -> bool {

@@ -28,7 +28,8 @@ struct Slot {
     waiting: Option<Lane>,
     running: bool,
     timer: Option<Instant>,
-    backoff: Option<Backoff>,
+    /// Boxed, since few keys fail and the backlog at start-up is as large as the fleet.
+    backoff: Option<Box<Backoff>>,
     group: Group,
 }
 
@@ -143,14 +144,12 @@ impl Agenda {
     pub fn finish(&mut self, key: Key, outcome: Outcome, now: Instant) {
         let Some(mut slot) = self.slots.remove(&key) else { return };
         slot.running = false;
-        let mut backoff = slot.backoff.take().unwrap_or(RETRY);
+        let backoff = slot.backoff.take();
         let delay = match outcome {
             Outcome::Done => None,
             Outcome::AgainAfter(delay) => Some(delay),
             Outcome::Failed => {
-                let delay = backoff.next_delay();
-                slot.backoff = Some(backoff);
-                Some(delay)
+                Some(slot.backoff.insert(backoff.unwrap_or_else(|| Box::new(RETRY))).next_delay())
             }
         };
         let asked_meanwhile = slot.timer.inspect(|due| drop(self.timers.take(&(*due, key.clone()))));

@@ -250,7 +250,7 @@ impl Hub {
                     resource_snapshot: revision.as_str().into(),
                     progress: Progress::Available,
                     apply_strategy: apply_strategy.clone(),
-                    overrides,
+                    overrides: overrides.into(),
                     ..binding
                 };
                 self.situation

@@ -149,7 +149,7 @@ impl Reconciler for Reporter {
                             .as_ref()
                             .is_some_and(|(head, _)| **head == *tracked.binding.resource_snapshot)
                             && target.overrides.in_cache(&caches.clusters, &tracked.binding)
-                                == tracked.binding.overrides
+                                == *tracked.binding.overrides
                     }
                 };
             let online = Standing::in_cache(&caches.clusters, &tracked.binding.cluster) == Standing::Online;

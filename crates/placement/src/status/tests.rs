@@ -270,7 +270,7 @@ fn under_external_clusters_at_different_revisions_give_no_common_index() {
 #[test]
 fn an_override_on_any_cluster_shows_in_the_reason_and_in_that_clusters_entry() {
     let mut case = Case::new(&[Progress::Available; 2]);
-    case.bindings[1].binding.overrides.cluster_scoped = vec!["o-0".to_owned()];
+    Arc::make_mut(&mut case.bindings[1].binding.overrides).cluster_scoped = vec!["o-0".to_owned()];
     let status = case.status();
     assert_eq!(status.conditions[2].reason, "OverriddenSucceeded");
     let reasons: Vec<_> =

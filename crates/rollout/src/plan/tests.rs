@@ -107,7 +107,7 @@ impl Fleet {
             if step == Step::Release {
                 (binding.state, binding.resource_snapshot) =
                     (BindingState::Bound, self.revision.unwrap().into());
-                binding.overrides = self.overrides.clone();
+                binding.overrides = self.overrides.clone().into();
             }
             let sign = match step {
                 Step::Release => '+',

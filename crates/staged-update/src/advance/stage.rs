@@ -107,7 +107,7 @@ impl Pass<'_> {
             };
             let overrides = match cluster.phase {
                 _ if !self.is_large => cluster.overrides.clone(),
-                ClusterPhase::Updating if pair.binding.is_delivered() => pair.binding.overrides.clone(),
+                ClusterPhase::Updating if pair.binding.is_delivered() => (*pair.binding.overrides).clone(),
                 _ => (facts.overrides_of)(pair.binding),
             };
             // A binding is written before the status, so it may be ahead of its entry.

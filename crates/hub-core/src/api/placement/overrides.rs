@@ -192,7 +192,7 @@ pub struct OverrideSnapshotSpec {
 }
 
 /// The overrides that one cluster is given, and all that it takes to apply them the same way again.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct OverrideSet {
     /// The cluster-scoped override snapshots, in order.

@@ -44,7 +44,7 @@ impl ClusterReport {
 }
 
 /// The name of a namespaced object.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct NamespacedName {
     pub namespace: String,
     pub name: String,
