@@ -13,7 +13,7 @@ use hub_core::api::placement::{
     ClusterResourcePlacementEviction, EVICTION_EXECUTED, EVICTION_VALID, EvictionSpec, EvictionStatus,
 };
 use hub_core::conditions::{self, Condition};
-use hub_core::records::{Binding, Cluster, Placement, Standing};
+use hub_core::records::{Binding, Placement, Site, Standing};
 use hub_core::{
     Cache, Cached, Client, Key, Meta, Next, NoFlags, Object, Program, Reconciler, Record, Refusal, Result,
     Runtime, Scope, Timestamp,
@@ -39,7 +39,7 @@ impl Record for Eviction {
 struct Evictor {
     client: Client,
     evictions: Cache<Eviction>,
-    clusters: Cache<Cluster>,
+    clusters: Cache<Site>,
     turn: tokio::sync::Mutex<()>,
 }
 

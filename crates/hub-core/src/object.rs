@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use ecow::EcoString;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{OwnerReference, Time};
 use kube::Resource;
 use kube::core::{ApiResource, DynamicResourceScope, ObjectMeta};
@@ -52,7 +53,8 @@ impl fmt::Display for Key {
 pub struct Meta {
     pub key: Key,
     pub uid: Box<str>,
-    pub resource_version: Box<str>,
+    /// Short enough to need no allocation.
+    pub resource_version: EcoString,
     pub generation: i64,
     pub deleting: bool,
     pub finalizers: Arc<[String]>,

@@ -13,7 +13,7 @@ use hub_core::api::placement::{
     ClusterStagedUpdateRun, OverrideSet, OverrideStatus, RunStatus, TrackRecord,
 };
 use hub_core::overrides::{Book, Override};
-use hub_core::records::{Binding, Cluster, SnapshotPart};
+use hub_core::records::{Binding, Site, SnapshotPart};
 use hub_core::{Cache, Change, Key, NoFlags, Object, Program, Queue, Record, Refusal, Runtime, Scope};
 use serde::de::IgnoredAny;
 
@@ -61,7 +61,7 @@ struct Caches {
     placements: Cache<RollbackNeeds>,
     revisions: Cache<SnapshotPart>,
     bindings: Cache<Binding>,
-    clusters: Cache<Cluster>,
+    clusters: Cache<Site>,
     runs: Cache<RunNeeds>,
 }
 

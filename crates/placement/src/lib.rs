@@ -26,7 +26,7 @@ use hub_core::api::placement::{
     RolloutPolicy,
 };
 use hub_core::overrides::Book;
-use hub_core::records::{Cluster, Placement, PolicySnapshot, Revision, SnapshotPart, Standing};
+use hub_core::records::{Placement, PolicySnapshot, Revision, Site, SnapshotPart, Standing};
 use hub_core::rollout_policy::{Governing, Terms};
 use hub_core::{
     Cache, Cached, Change, Key, Object, Program, Record, Refusal, Runtime, Scope, parse_duration,
@@ -101,7 +101,7 @@ struct Caches {
     policies: Cache<PolicySnapshot>,
     revisions: Cache<SnapshotPart>,
     bindings: Cache<TrackedBinding>,
-    clusters: Cache<Cluster>,
+    clusters: Cache<Site>,
     copies: Cache<StoredCopy>,
     book: Book,
     terms: Cache<Terms>,

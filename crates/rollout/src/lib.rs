@@ -17,7 +17,7 @@ use hub_core::api::placement::{
     ClusterSchedulingPolicySnapshot, ClusterStagedUpdateRun, RolloutPolicy,
 };
 use hub_core::overrides::Book;
-use hub_core::records::{Binding, Cluster, Placement, PolicySnapshot, SnapshotPart, Standing};
+use hub_core::records::{Binding, Placement, PolicySnapshot, Site, SnapshotPart, Standing};
 use hub_core::rollout_policy::{Governing, Terms};
 use hub_core::{Cache, Change, Key, NoFlags, Program, Runtime, Scope};
 use parking_lot::Mutex;
@@ -29,7 +29,7 @@ struct Rollout {
     policies: Cache<PolicySnapshot>,
     revisions: Cache<SnapshotPart>,
     bindings: Cache<Binding>,
-    clusters: Cache<Cluster>,
+    clusters: Cache<Site>,
     book: Book,
     terms: Cache<Terms>,
     runs: Cache<trial::RunCargo>,

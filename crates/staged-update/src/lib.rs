@@ -19,9 +19,7 @@ use hub_core::api::placement::{
     RunSpec, RunStatus,
 };
 use hub_core::overrides::Book;
-use hub_core::records::{
-    Binding, Cluster, Placement, PolicySnapshot, SnapshotPart, Standing, placement_of_run,
-};
+use hub_core::records::{Binding, Placement, PolicySnapshot, Site, SnapshotPart, Standing, placement_of_run};
 use hub_core::rollout_policy::{Governing, Terms};
 use hub_core::{
     Cache, Change, Collection, Durations, Key, NoFlags, Object, Program, ROLLOUT_DURATION, Record, Refusal,
@@ -57,7 +55,7 @@ struct Runner {
     policies: Cache<PolicySnapshot>,
     revisions: Cache<SnapshotPart>,
     bindings: Cache<Binding>,
-    clusters: Cache<Cluster>,
+    clusters: Cache<Site>,
     book: Book,
     terms: Cache<Terms>,
     rollouts: Durations,

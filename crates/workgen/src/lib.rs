@@ -33,7 +33,7 @@ use hub_core::api::placement::{
 };
 use hub_core::api::work::{BINDING_LABEL, ManifestWork};
 use hub_core::overrides::OverrideSnapshot;
-use hub_core::records::{Cluster, Standing};
+use hub_core::records::{Site, Standing};
 use hub_core::{Cache, Cached, Change, Client, Collection, Discovery, Key, Program, Runtime, Scope};
 use parking_lot::Mutex;
 
@@ -57,7 +57,7 @@ struct Workgen {
     guard: guard::Guard,
     bindings: Cache<ReportedBinding>,
     works: Cache<Work>,
-    clusters: Cache<Cluster>,
+    clusters: Cache<Site>,
     overrides: Cache<OverrideSnapshot>,
     client: Client,
     discovery: Arc<Discovery>,
@@ -70,7 +70,7 @@ struct Workgen {
 }
 
 /// False also for a cluster that is missing or unreadable.
-fn has_our_agent(cluster: Option<&Cached<Cluster>>) -> bool {
+fn has_our_agent(cluster: Option<&Cached<Site>>) -> bool {
     cluster.is_some_and(|cluster| cluster.record().is_ok_and(|cluster| cluster.has_our_agent))
 }
 
@@ -102,7 +102,7 @@ pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
         contests.wake(queue, change);
     }));
     let works = workgen.works.clone();
-    workgen.clusters.on_change(queue.on(move |queue, change: &Change<Cluster>| {
+    workgen.clusters.on_change(queue.on(move |queue, change: &Change<Site>| {
         if change.affects(|_| ()) && change.sides().any(|cluster| cluster.meta.deleting) {
             works.on_cluster(&change.key.name).iter().for_each(|work| queue.add_parent(work));
         }

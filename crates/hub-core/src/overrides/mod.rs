@@ -16,7 +16,7 @@ use crate::api::placement::{
     Edition, LATEST_LABEL, NamespacedName, OVERRIDE_INDEX_LABEL, OVERRIDE_LABEL, ObjectRef, OverrideRule,
     OverrideSet, OverrideSnapshotSpec, OverrideSpec, PatchVerb, PlacementScope, ResourceSelector,
 };
-use crate::records::{Binding, Cluster, Labels, SnapshotPart};
+use crate::records::{Binding, Labels, Site, SnapshotPart};
 use crate::{Cache, Cached, Key, Object, Record, Refusal, hash, selector};
 
 /// What a variable that stands for a cluster's label starts with. The label's key and a brace follow.
@@ -167,7 +167,7 @@ impl Applicable {
     }
 
     /// For a binding's cluster, as the cache has it. One that cannot be read keeps what it has.
-    pub fn in_cache(&self, clusters: &Cache<Cluster>, binding: &Binding) -> OverrideSet {
+    pub fn in_cache(&self, clusters: &Cache<Site>, binding: &Binding) -> OverrideSet {
         if self.0.is_empty() {
             return OverrideSet::default();
         }

@@ -5,18 +5,7 @@ use serde::Deserialize;
 use crate::api::cluster::{self, Claim, ManagedClusterSpec};
 use crate::api::placement::MEMBER_NAME_LABEL;
 use crate::conditions::{self, Condition, Truth};
-use crate::{Cache, Cached, Key, Object, Record, Refusal};
-
-/// Whether a cluster can take part in placements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
-    /// Accepted, joined, and reporting a working API server.
-    Online,
-    /// A member that cannot act now. It gets nothing new and loses nothing.
-    Offline,
-    /// Deleted from the fleet, or being deleted. It keeps what it runs.
-    Leaving,
-}
+use crate::{Object, Record, Refusal};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -77,40 +66,5 @@ impl Cluster {
             Some(Truth::False) => Some("its API server is down"),
             Some(Truth::Unknown) | None => Some("it sends no heartbeats"),
         }
-    }
-}
-
-impl Standing {
-    /// The standing of a cluster as it was read. One that cannot be read is offline, not gone.
-    pub fn of(cluster: Option<&Cached<Cluster>>) -> Self {
-        match cluster.filter(|cluster| !cluster.meta.deleting).map(Cached::record) {
-            None => Self::Leaving,
-            Some(Ok(cluster)) if cluster.why_offline().is_none() => Self::Online,
-            Some(_) => Self::Offline,
-        }
-    }
-
-    /// The standing of the cluster with this name.
-    pub fn in_cache(clusters: &Cache<Cluster>, name: &str) -> Self {
-        Self::of(clusters.get(&Key::named(name)).as_deref())
-    }
-
-    /// Calls `listener` with each of `bindings` whose cluster's standing, agent or recovery changes, or if asked for, its labels.
-    pub fn on_change<R: Record>(
-        clusters: &Cache<Cluster>,
-        bindings: &Cache<R>,
-        with_labels: bool,
-        listener: impl Fn(&Cached<R>) + Send + Sync + 'static,
-    ) {
-        let bindings = bindings.clone();
-        clusters.on_change(move |change| {
-            if Self::of(change.old.as_deref()) != Self::of(change.new.as_deref())
-                || change.affects(|cluster| {
-                    (cluster.has_our_agent, cluster.is_recovering, with_labels.then_some(&cluster.labels))
-                })
-            {
-                bindings.on_cluster(&change.key.name).iter().for_each(|binding| listener(binding));
-            }
-        });
     }
 }

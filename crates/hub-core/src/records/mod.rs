@@ -5,14 +5,16 @@ mod binding;
 mod cluster;
 mod cluster_set;
 mod placement;
+mod site;
 mod snapshot;
 mod vitals;
 
 pub use addon::AddOn;
 pub use binding::{Binding, Progress, Release};
-pub use cluster::{Cluster, Labels, Standing, labels_of};
+pub use cluster::{Cluster, Labels, labels_of};
 pub use cluster_set::ClusterSet;
 pub use placement::{Placement, Rollback};
+pub use site::{Site, Standing};
 pub use snapshot::{
     PolicySnapshot, Revision, SnapshotPart, latest_policy, latest_revision, load_revision, stored_size,
 };

@@ -7,7 +7,7 @@ use kube::core::{Selector, SelectorExt};
 
 use super::{Terms, time_span};
 use crate::api::placement::{Window, WindowType};
-use crate::records::{Cluster, Labels};
+use crate::records::{Labels, Site};
 use crate::schedule::Schedule;
 use crate::{Cache, Key, SignedDuration, Timestamp, selector};
 
@@ -149,7 +149,7 @@ impl<'a> Gates<'a> {
     }
 
     /// For the cluster with this name. One that cannot be read is offline anyway.
-    pub fn in_cache(&self, clusters: &Cache<Cluster>, name: &str) -> Option<Closure> {
+    pub fn in_cache(&self, clusters: &Cache<Site>, name: &str) -> Option<Closure> {
         self.policies.first()?;
         self.closure(&clusters.get(&Key::named(name))?.record().ok()?.labels)
     }

@@ -60,8 +60,8 @@ impl Bodies {
         }
         let id = |reached: &Reached| (reached.kind.clone(), reached.meta.key.clone());
         let current: HashSet<_> =
-            reached.iter().map(|reached| (id(reached), &reached.meta.resource_version)).collect();
-        self.0.retain(|id, (version, _)| current.contains(&(id.clone(), &*version)));
+            reached.iter().map(|reached| (id(reached), &*reached.meta.resource_version)).collect();
+        self.0.retain(|id, (version, _)| current.contains(&(id.clone(), &**version)));
 
         let mut total: usize = self.placed().map(|body| body.bytes).sum();
         let missing: Vec<_> = reached
@@ -75,7 +75,7 @@ impl Bodies {
         {
             let (reached, body) = read?;
             total += body.as_ref().map_or(0, |body| body.bytes);
-            self.0.insert(id(reached), (reached.meta.resource_version.clone(), body));
+            self.0.insert(id(reached), (reached.meta.resource_version.as_str().into(), body));
         }
         if total > MAX_TOTAL_BYTES {
             return Err(
