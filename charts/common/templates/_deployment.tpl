@@ -79,6 +79,8 @@ env:
   - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
   - {name: POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
   - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
+  {{- /* With a heap for each thread, what one thread frees is of no use to the others. */}}
+  - {name: MALLOC_ARENA_MAX, value: "1"}
   {{- with $settings.proxy.url }}
   - {name: HTTPS_PROXY, value: {{ quote . }}}
   {{- end }}
