@@ -124,7 +124,7 @@ fn wake_all<R: Record>(
     let overrides = overrides.clone();
     source.on_change(queue.on(move |queue, change: &Change<R>| {
         if matters(change) {
-            let placement: Option<&Key> = change.sides().find_map(|side| side.parent.as_ref());
+            let placement: Option<&Key> = change.sides().find_map(|side| side.parent.as_deref());
             for each in overrides.all() {
                 if placement
                     .is_none_or(|placement| each.record().is_ok_and(|content| content.is_for(placement)))

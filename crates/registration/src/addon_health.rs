@@ -26,7 +26,7 @@ impl Reconciler for AddOnHealth {
     async fn reconcile(&self, key: &Key) -> Result<Next> {
         let Caches { clusters, addons, .. } = &self.0;
         let Some(cached) = addons.get(key) else { return Ok(Next::Idle) };
-        if let Some(member) = cached.parent.as_ref().and_then(|cluster| clusters.get(cluster))
+        if let Some(member) = cached.parent.as_deref().and_then(|cluster| clusters.get(cluster))
             && let Some(silence) = silence(member.record()?)
         {
             let unknown = Condition::new(addon::AVAILABLE, Truth::Unknown, &silence.reason, &silence.message);

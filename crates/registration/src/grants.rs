@@ -91,7 +91,7 @@ impl Grants {
             return Err(Error::NotYet(format!("{} is being replaced", grant.key)));
         }
         let mut meta = stored.meta.clone();
-        let owner = stored.parent.as_ref().map_or("", |cluster| &cluster.name);
+        let owner = stored.parent.as_deref().map_or("", |cluster| &cluster.name);
         if *have != want || !labelled || owner != grant.cluster {
             let mut patch = grant.content.clone();
             patch["metadata"] = json!({"labels": {CLUSTER_LABEL: grant.cluster}});

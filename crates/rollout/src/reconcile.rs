@@ -141,7 +141,7 @@ impl Rollout {
             in_doubt.iter().cloned().collect()
         };
         doubted.retain(|key| {
-            self.bindings.get(key).is_some_and(|binding| binding.parent.as_ref() == Some(placement))
+            self.bindings.get(key).is_some_and(|binding| binding.parent.as_deref() == Some(placement))
         });
         for key in doubted {
             self.bindings.refresh(&key).await?;

@@ -82,7 +82,7 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
     runner.runs.on_change(queue.on_own_change());
     runner.approvals.on_change(queue.on(|queue, change| queue.add_parents(change)));
     runner.book.wake(&queue, &runner.runs, |run| {
-        run.parent.as_ref().filter(|_| run.record().is_ok_and(|run| !run.status.is_final()))
+        run.parent.as_deref().filter(|_| run.record().is_ok_and(|run| !run.status.is_final()))
     });
 
     let (runs, bindings, waker) = (runner.runs.clone(), runner.bindings.clone(), queue.clone());
@@ -102,7 +102,7 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
         wake_too(Some(&placement.meta.key))
     });
     Standing::on_change(&runner.clusters, &runner.bindings, true, move |binding| {
-        wake(binding.parent.as_ref())
+        wake(binding.parent.as_deref())
     });
     runtime.control(queue, &runner.runs.clone(), Arc::new(runner));
     Ok(())
@@ -110,5 +110,5 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
 
 fn on_child<R: Record>(children: &Cache<R>, wake: impl Fn(Option<&Key>) + Send + Sync + 'static) {
     children
-        .on_change(move |change: &Change<R>| change.sides().for_each(|child| wake(child.parent.as_ref())));
+        .on_change(move |change: &Change<R>| change.sides().for_each(|child| wake(child.parent.as_deref())));
 }

@@ -68,13 +68,13 @@ impl Workgen {
         // Locked before looking, so that a release in between finds this binding waiting.
         let mut waiting = self.contests.waiting.lock();
         let others = self.works.on_cluster(order.cluster);
-        let others = others.iter().filter(|work| work.parent.as_ref() != Some(&order.binding.key));
+        let others = others.iter().filter(|work| work.parent.as_deref() != Some(&order.binding.key));
         let holders: HashMap<_, _> =
             others.flat_map(|work| held_by(work).iter().map(move |id| (id, work))).collect();
         let contested = items.iter().filter_map(|item| {
             let holder = holders.get(&item.id)?;
             let placement =
-                holder.parent.as_ref().and_then(|binding| self.bindings.get(binding)?.parent.clone());
+                holder.parent.as_deref().and_then(|binding| self.bindings.get(binding)?.parent.clone());
             let message = match placement {
                 Some(placement) => format!("the placement {placement} has it on this cluster"),
                 None => format!("the work {} has it", holder.meta.key),

@@ -155,7 +155,7 @@ impl Workgen {
         work.metadata.annotations = Some(order.annotations(&order.rendering(part, 1)).map(owned).into());
         match self.works.create(Some(order.cluster), &work).await {
             Err(error) if error.is_already_exists() => match self.works.refresh(&key).await? {
-                Some(other) if other.parent.as_ref() != Some(&order.binding.key) => Err(Refusal::new(
+                Some(other) if other.parent.as_deref() != Some(&order.binding.key) => Err(Refusal::new(
                     "ForeignWork",
                     format!("a work {key} exists that is not this placement's"),
                 )

@@ -49,7 +49,7 @@ impl Reconciler for Health {
     async fn reconcile(&self, key: &Key) -> Result<Next> {
         let Some(cached) = self.addons.get(key) else { return Ok(Next::Idle) };
         let (addon, own) =
-            (cached.record()?, cached.parent.as_ref().and_then(|cluster| self.own.get(cluster)));
+            (cached.record()?, cached.parent.as_deref().and_then(|cluster| self.own.get(cluster)));
         if addon.health_mode == HealthMode::Customized
             || !own.is_some_and(|own| own.record().is_ok_and(is_heard))
         {

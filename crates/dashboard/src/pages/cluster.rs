@@ -76,7 +76,7 @@ fn or_unreported(text: &str) -> &str {
 
 fn placed(pairs: &Seen<Pair>, cluster: &str, is_offline: bool) -> Markup {
     let rows = html! {
-        @for (placement, pair) in pairs.iter().filter_map(|cached| Some((cached.parent.as_ref()?, cached.record().ok()?))) {
+        @for (placement, pair) in pairs.iter().filter_map(|cached| Some((cached.parent.as_deref()?, cached.record().ok()?))) {
             tr {
                 td { a href=(look::explanation_link(placement, cluster)) { (placement) } }
                 td { (states::of_pair(pair, is_offline)) }

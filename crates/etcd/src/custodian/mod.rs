@@ -54,7 +54,7 @@ pub fn start(
     if let Some(leases) = &leases {
         leases.on_change(queue.on(move |queue, change: &Change<Report>| {
             // A heartbeat is no news while all is well.
-            let etcd = change.sides().find_map(|lease| known.get(lease.parent.as_ref()?));
+            let etcd = change.sides().find_map(|lease| known.get(lease.parent.as_deref()?));
             let is_well =
                 etcd.is_some_and(|etcd| etcd.record().is_ok_and(|cluster| is_well(&cluster.status)));
             if !is_well || change.affects(|lease| (lease.identity(), &lease.annotations)) {

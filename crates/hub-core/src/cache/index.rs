@@ -33,7 +33,10 @@ impl<K: Eq + Hash, R> Index<K, R> {
         one.into_iter().chain(many.into_iter().flatten())
     }
 
-    pub fn count(&self, term: &K) -> usize {
+    pub fn count<Q: Eq + Hash + ?Sized>(&self, term: &Q) -> usize
+    where
+        K: Borrow<Q>,
+    {
         match self.0.get(term) {
             None => 0,
             Some(Group::One(_)) => 1,

@@ -31,13 +31,18 @@ impl Record for () {
 #[derive(Debug)]
 pub struct Cached<R> {
     pub meta: Meta,
-    pub parent: Option<Key>,
+    /// Siblings in a cache share one copy.
+    pub parent: Option<Arc<Key>>,
     pub(super) record: Result<R, Box<Refusal>>,
 }
 
 impl<R: Record> Cached<R> {
     pub fn read(object: &Object) -> Self {
-        Self { meta: object.to_meta(), parent: R::parent(object), record: R::read(object).map_err(Box::new) }
+        Self {
+            meta: object.to_meta(),
+            parent: R::parent(object).map(Arc::new),
+            record: R::read(object).map_err(Box::new),
+        }
     }
 
     /// Fails for an object that exists but cannot be read, which must never pass for an absent one.

@@ -11,7 +11,7 @@ use crate::Key;
 
 pub(super) struct Store<R> {
     entries: HashSet<Entry<R>>,
-    by_parent: Index<Key, R>,
+    by_parent: Index<Arc<Key>, R>,
     by_cluster: Index<Box<str>, R>,
     /// Counts lists. An entry that the latest complete list did not touch has vanished.
     epoch: u64,
@@ -145,7 +145,6 @@ impl<R: Record> Store<R> {
             return None;
         }
         let old = self.remove(&key).and_then(|change| change.old);
-        // Siblings share one copy of their parent's name.
         cached.parent = cached.parent.map(|parent| self.by_parent.known(&parent).cloned().unwrap_or(parent));
         let new = Arc::new(cached);
         self.by_parent.add(new.parent.clone(), &new);

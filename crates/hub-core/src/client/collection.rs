@@ -8,6 +8,7 @@ use kube::core::{ApiResource, ListMeta};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use super::{Client, Scope};
@@ -251,7 +252,7 @@ impl Collection {
     pub async fn set_fields(&self, seen: &Meta, mut fields: Vec<(String, Value)>) -> Result<Object> {
         // An empty list would mean "unchanged".
         fields.extend(self.is_untracked.then(|| ("/metadata/managedFields".to_owned(), json!([{}]))));
-        self.set_at(self.path(&seen.key)?, seen, fields).await
+        self.set_at(self.path(&seen.key)?, seen, &fields).await
     }
 
     /// Replaces the whole status of a custom resource.
@@ -261,7 +262,7 @@ impl Collection {
     pub async fn replace_status(&self, seen: &Meta, status: &impl Serialize) -> Result<Object> {
         let path = format!("{}/status", self.path(&seen.key)?);
         if !self.is_untracked {
-            return self.set_at(path, seen, vec![("/status".to_owned(), json!(status))]).await;
+            return self.set_at(path, seen, &[("/status".to_owned(), status)]).await;
         }
         let ApiResource { api_version, kind, .. } = self.kind_of(&seen.key);
         let metadata =
@@ -270,15 +271,20 @@ impl Collection {
         self.call(Method::PUT, path, JSON, encode(&object)?).await
     }
 
-    async fn set_at(&self, path: String, seen: &Meta, fields: Vec<(String, Value)>) -> Result<Object> {
-        let version = ("/metadata/resourceVersion".to_owned(), json!(seen.resource_version));
-        let patch: Vec<_> = fields
-            .into_iter()
-            .chain([version])
-            .map(|(path, value)| {
-                Value::from_iter([("op", "add".into()), ("path", path.into()), ("value", value)])
-            })
-            .collect();
+    /// The values go straight to text. As a [`Value`], a large status would take ten times the room.
+    async fn set_at(&self, path: String, seen: &Meta, fields: &[(String, impl Serialize)]) -> Result<Object> {
+        #[derive(Serialize)]
+        #[serde(tag = "op", rename = "add")]
+        struct Add<'a> {
+            path: &'a str,
+            value: Box<RawValue>,
+        }
+        let fields = fields.iter().map(|(path, value)| (path.as_str(), to_raw_value(value)));
+        let patch = fields
+            .chain([("/metadata/resourceVersion", to_raw_value(&seen.resource_version))])
+            .map(|(path, value)| Ok(Add { path, value: value? }))
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(unencodable)?;
         self.call(Method::PATCH, path, "application/json-patch+json", encode(&patch)?).await
     }
 
@@ -389,7 +395,11 @@ fn escape(text: &str) -> PercentEncode<'_> {
 }
 
 fn encode(body: &impl Serialize) -> Result<Vec<u8>> {
-    serde_json::to_vec(body).map_err(|error| Error::Transport(format!("cannot encode the request: {error}")))
+    serde_json::to_vec(body).map_err(unencodable)
+}
+
+fn unencodable(error: serde_json::Error) -> Error {
+    Error::Transport(format!("cannot encode the request: {error}"))
 }
 
 /// The error gives a position but no content, which could be a Secret's.

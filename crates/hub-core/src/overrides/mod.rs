@@ -184,7 +184,7 @@ impl Applicable {
     /// The edition that these make with the revision that has this head.
     pub fn edition(&self, head: &Cached<SnapshotPart>) -> Result<Edition, Refusal> {
         let hashes = self.0.iter().map(|cached| {
-            let name = cached.parent.as_ref().unwrap_or(&cached.meta.key).to_string();
+            let name = cached.parent.as_deref().unwrap_or(&cached.meta.key).to_string();
             Ok((name, cached.record()?.content.hash.clone()))
         });
         let hashes: Vec<_> = hashes.collect::<Result<_, Refusal>>()?;

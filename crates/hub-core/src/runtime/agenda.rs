@@ -1,6 +1,7 @@
 //! Which key to reconcile next. No clock and no task lives here.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crate::{Backoff, Key};
@@ -34,7 +35,7 @@ struct Slot {
 }
 
 /// Keys with the same parent, such as the bindings of one placement.
-pub(super) type Group = Option<Key>;
+pub(super) type Group = Option<Arc<Key>>;
 
 /// Groups take turns, so that a small one does not wait for all of a large one.
 #[derive(Default)]
@@ -207,7 +208,7 @@ mod tests {
     fn a_small_group_does_not_wait_for_all_of_a_large_one() {
         let mut agenda = Agenda::default();
         for (group, name) in [("large", "a"), ("large", "b"), ("large", "c"), ("small", "z")] {
-            agenda.add(Key::named(name), Lane::Urgent, Some(Key::named(group)));
+            agenda.add(Key::named(name), Lane::Urgent, Some(Key::named(group).into()));
         }
         assert_eq!(drain(&mut agenda, Instant::now()), ["a", "z", "b", "c"]);
     }

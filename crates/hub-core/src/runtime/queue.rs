@@ -102,13 +102,13 @@ impl Queue {
     }
 
     pub fn add_parents_batched<R: Record>(&self, children: &Cache<R>, change: &Change<R>) {
-        for parent in change.sides().filter_map(|child| child.parent.as_ref()) {
+        for parent in change.sides().filter_map(|child| child.parent.as_deref()) {
             self.add_batched(parent.clone(), children.count_children(parent));
         }
     }
 
     pub fn add_parent<R>(&self, child: &Cached<R>) {
-        if let Some(parent) = &child.parent {
+        if let Some(parent) = child.parent.as_deref() {
             self.add(parent.clone());
         }
     }

@@ -86,7 +86,7 @@ async fn bindings_on(hub: &Hub, cluster: &str) -> anyhow::Result<Vec<(Key, Cache
     for side in hub.client.twins::<ClusterResourceBinding>().sides() {
         for binding in side.list(&Scope::default()).await?.iter().map(Cached::<Binding>::read) {
             if *binding.record()?.cluster == *cluster {
-                found.extend(binding.parent.clone().map(|placement| (placement, binding)));
+                found.extend(binding.parent.as_deref().cloned().map(|placement| (placement, binding)));
             }
         }
     }

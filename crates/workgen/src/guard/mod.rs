@@ -84,7 +84,7 @@ pub(crate) fn start(runtime: &mut Runtime, workgen: &Arc<Workgen>, bindings: &Qu
     }));
     let (placements, departures) = (guard.placements.clone(), guard.departures.clone());
     workgen.bindings.on_change(guard.reviews.on(move |reviews, change: &Change<ReportedBinding>| {
-        let Some(key) = change.sides().find_map(|binding| binding.parent.as_ref()) else { return };
+        let Some(key) = change.sides().find_map(|binding| binding.parent.as_deref()) else { return };
         let stays = |side: &Option<Arc<Cached<ReportedBinding>>>| {
             side.as_ref().map(|it| !it.meta.deleting && it.record().is_ok_and(|it| it.binding.is_chosen()))
         };
