@@ -16,6 +16,7 @@ mod dashboard;
 mod fleet;
 mod gateway;
 mod helm;
+mod manifests;
 mod member;
 mod node;
 mod objects;

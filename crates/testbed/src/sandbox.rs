@@ -105,15 +105,23 @@ impl Sandbox {
 
     /// The end of each log whose name has one of these beginnings.
     pub fn tails_of(&self, prefixes: &[&str]) -> String {
+        self.logs_of(prefixes).iter().map(|(name, log)| format!("--- {name}\n{}\n", tail(log))).collect()
+    }
+
+    /// The lines that have `text`, of the logs whose names have this beginning.
+    pub fn lines_with(&self, prefix: &str, text: &str) -> Vec<String> {
+        let logs = self.logs_of(&[prefix]);
+        let lines = logs.iter().flat_map(|(name, log)| log.lines().map(move |line| (name, line)));
+        lines.filter(|(_, line)| line.contains(text)).map(|(name, line)| format!("{name}: {line}")).collect()
+    }
+
+    fn logs_of(&self, prefixes: &[&str]) -> Vec<(String, String)> {
         let logs = self.logs.lock();
         let ours = logs
             .iter()
             .filter_map(|log| Some((log.file_name()?.to_str()?, log)))
             .filter(|(name, _)| prefixes.iter().any(|prefix| name.starts_with(prefix)));
-        ours.map(|(name, log)| {
-            format!("--- {name}\n{}\n", tail(&fs::read_to_string(log).unwrap_or_default()))
-        })
-        .collect()
+        ours.map(|(name, log)| (name.to_owned(), fs::read_to_string(log).unwrap_or_default())).collect()
     }
 }
 

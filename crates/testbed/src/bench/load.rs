@@ -2,12 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::manifests::{deployment, namespace};
+
 pub fn names(prefix: &str, count: usize) -> Vec<String> {
     (0..count).map(|number| format!("{prefix}-{number}")).collect()
-}
-
-pub fn namespace(name: &str) -> Value {
-    json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
 }
 
 pub fn config_map(name: &str, version: char) -> Value {
@@ -31,18 +29,6 @@ pub fn placement_on_some(name: &str, clusters: usize) -> Value {
     placement
 }
 
-pub fn deployment(namespace: &str) -> Value {
-    let labels = json!({"app": "web"});
-    let template =
-        json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "web", "image": "app:1"}]}});
-    json!({
-        "apiVersion": "apps/v1",
-        "kind": "Deployment",
-        "metadata": {"namespace": namespace, "name": "web"},
-        "spec": {"selector": {"matchLabels": labels}, "template": template},
-    })
-}
-
 /// The least that delivers the same objects.
 pub fn bare_work(name: &str) -> Value {
     json!({
@@ -60,7 +46,7 @@ pub fn application(cluster: &str, name: &str) -> Value {
         namespace(name),
         config_map(name, 'a'),
         json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"selector": labels, "ports": [{"port": 80}]}}),
-        deployment(name),
+        deployment(name, "app:1"),
     ];
     let deployment = json!({"group": "apps", "resource": "deployments", "namespace": name, "name": "web"});
     json!({

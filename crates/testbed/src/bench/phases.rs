@@ -5,6 +5,7 @@ use std::time::Instant;
 use super::report::{self, Phase};
 use super::rig::{Cost, Rig, with_rig};
 use super::{failover, load, pages, previews};
+use crate::manifests;
 
 /// In hub writes per pair.
 const CREATE_BUDGET: f64 = 4.2;
@@ -88,7 +89,7 @@ async fn create_workloads(rig: &mut Rig, placements: usize) -> anyhow::Result<Ph
     let names = load::names("web", placements);
     rig.prepare(&names).await?;
     for name in &names {
-        rig.fleet.hub.objects.apply(&load::deployment(name)).await?;
+        rig.fleet.hub.objects.apply(&manifests::deployment(name, "app:1")).await?;
     }
     forget_the_past(rig).await?;
     let cost = rig.cost_of(rig.place(&names)).await?;

@@ -35,12 +35,12 @@ pub async fn run(members: usize, placements: usize) -> anyhow::Result<()> {
         let began = Instant::now();
         rig.fleet.start_controllers()?;
         try_join_all(rig.fleet.controllers.values().map(Process::leads)).await?;
-        let ready = began.elapsed();
-        println!("{members} members x {placements} placements, replayed: ready in {ready:.1?}");
+        println!("{members} members x {placements} placements, replayed: leading in {:.1?}", began.elapsed());
         // The placements' own counts prove that the controllers hold every pair.
         rig.available(&apps, "0", members).await?;
         rig.fleet.settle().await?;
-        println!("every pair is counted, and every queue is empty, in {:.1?}", began.elapsed());
+        let ready = began.elapsed();
+        println!("every pair is counted, and every queue is empty, in {ready:.1?}");
         report::print_writes(&rig.take_writes().await?);
         let peaks = rig.take_peak_memory()?;
         report::print_memory(&peaks);

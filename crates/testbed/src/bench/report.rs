@@ -32,7 +32,8 @@ pub fn print(phases: &[Phase], floor: Cost, floor_pairs: usize) -> anyhow::Resul
     let costs = |name: &str, cost: Cost, pairs: usize| {
         let per_pair = |time: Duration| 1000.0 * time.as_secs_f64() / pairs as f64;
         let [time, controllers, server] = [cost.time, cost.controllers, cost.api_server].map(per_pair);
-        let (seconds, ratio) = (cost.time.as_secs_f64(), cost.time.div_duration_f64(floor.time));
+        let floor_time = floor.time.mul_f64(pairs.min(floor_pairs) as f64 / floor_pairs.max(1) as f64);
+        let (seconds, ratio) = (cost.time.as_secs_f64(), cost.time.div_duration_f64(floor_time));
         format!("{name:8} {seconds:>6.1} s {ratio:>9.2} {time:>7.2} {controllers:>12.2} {server:>11.2}")
     };
     println!("{}", costs("floor", floor, floor_pairs));

@@ -16,13 +16,13 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::{load, member};
 use crate::audit::FLOOR_USER;
-use crate::{Durability, Fleet, Process, Request, Sandbox, without_delay};
+use crate::{Durability, Fleet, Process, Request, Sandbox, manifests, without_delay};
 
 const FLOOR_WRITERS: usize = 6;
 const JOINING_AT_ONCE: usize = 16;
 const REGIONS: [&str; 8] =
     ["ap-east", "ap-south", "eu-north", "eu-south", "eu-west", "sa-east", "us-east", "us-west"];
-/// Longer than any timer after which a controller of a settled fleet still writes.
+/// After this long without a write, a phase counts as over.
 const QUIET: Duration = Duration::from_secs(10);
 const PHASE_TIMEOUT: Duration = Duration::from_secs(1800);
 
@@ -105,7 +105,7 @@ impl Rig {
     /// Stores what the placements of these names are to carry.
     pub async fn prepare(&self, names: &[String]) -> anyhow::Result<()> {
         for name in names {
-            self.fleet.hub.objects.apply(&load::namespace(name)).await?;
+            self.fleet.hub.objects.apply(&manifests::namespace(name)).await?;
             self.fleet.hub.objects.apply(&load::config_map(name, 'a')).await?;
         }
         Ok(())

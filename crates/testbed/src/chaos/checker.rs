@@ -13,6 +13,8 @@ pub struct Checker {
     wanted: BTreeSet<Spot>,
     /// How often each has stopped being wanted, less how often it was deleted.
     permits: BTreeMap<Spot, u32>,
+    /// For each that has been wanted: the position among its values from which they were asked for since it last came to be.
+    wanted_from: BTreeMap<Spot, usize>,
     /// By object, in the order in which they were asked for.
     asked: BTreeMap<String, Vec<String>>,
     /// How far along those each member has come.
@@ -23,6 +25,10 @@ pub struct Checker {
     under_way: BTreeSet<String>,
     /// When a ready cluster was given a revision while another was under way, and those two.
     overlaps: Vec<(Duration, String, String)>,
+    /// The members that run the broken image, by their own word.
+    failing: BTreeSet<&'static str>,
+    /// When one came to run it while another did, and those two.
+    shared_failures: Vec<(Duration, &'static str, &'static str)>,
     /// When each cluster was offline. The last may not have ended.
     absences: BTreeMap<String, Vec<(Duration, Duration)>>,
     broken: Vec<String>,
@@ -34,6 +40,9 @@ impl Checker {
         for spot in self.wanted.difference(&wanted) {
             *self.permits.entry(spot.clone()).or_default() += 1;
         }
+        for spot in wanted.difference(&self.wanted) {
+            self.wanted_from.insert(spot.clone(), self.asked.get(&spot.1).map_or(0, Vec::len));
+        }
         self.wanted = wanted;
         for (object, value) in values {
             let asked = self.asked.entry(object).or_default();
@@ -43,13 +52,24 @@ impl Checker {
 
     /// With `is_ordered`, a value that was asked for earlier must not follow a later one.
     pub fn saw_value(&mut self, spot: Spot, value: &str, is_ordered: bool) {
+        let namespace = |spot: &Spot| spot.1.split('/').next().map(str::to_owned);
+        if !self.wanted_from.keys().any(|known| known.0 == spot.0 && namespace(known) == namespace(&spot)) {
+            return self.broken.push(format!("{} has {}, and was never chosen", spot.0, spot.1));
+        }
         let from = self.reached.get(&spot).copied().filter(|_| is_ordered).unwrap_or(0);
         match self
             .asked
             .get(&spot.1)
             .and_then(|asked| asked.iter().skip(from).position(|asked| asked == value))
         {
-            Some(steps) => self.reached.extend([(spot, from + steps)]),
+            Some(steps) => {
+                // The member is past the time when the object was unwanted, whether or not it went.
+                let is_past = self.wanted_from.get(&spot).is_some_and(|since| from + steps >= *since);
+                if is_ordered && is_past && self.wanted.contains(&spot) {
+                    self.permits.remove(&spot);
+                }
+                self.reached.insert(spot, from + steps);
+            }
             None => self.broken.push(format!(
                 "{} has {value} in {}, which nobody has asked for, or not any more",
                 spot.0, spot.1
@@ -77,6 +97,16 @@ impl Checker {
         }
     }
 
+    /// The same budget as a member shows it, so that a binding that is wrongly called ready does not hide a breach.
+    pub fn saw_image(&mut self, member: &'static str, is_broken: bool, now: Duration) {
+        if !is_broken {
+            self.failing.remove(member);
+        } else if !self.failing.contains(member) {
+            self.shared_failures.extend(self.failing.iter().map(|other| (now, member, *other)));
+            self.failing.insert(member);
+        }
+    }
+
     /// A list does not say in which order things happened.
     pub fn lost_track_of_bindings(&mut self) {
         (self.bindings, self.under_way) = Default::default();
@@ -101,7 +131,16 @@ impl Checker {
         let overspent = overspent.map(|(at, cluster, other)| {
             format!("at {at:.1?}, {cluster} was updated while {other} was not ready, beyond maxUnavailable")
         });
-        self.broken.iter().cloned().chain(overspent).collect()
+        // One that was offline may apply what it was given at any later time.
+        let has_been_away = |member: &str| self.absences.get(member).is_some_and(|all| !all.is_empty());
+        let failed = self.shared_failures.iter().filter(|(_, a, b)| !has_been_away(a) && !has_been_away(b));
+        let failed = failed.map(|(at, a, b)| format!("at {at:.1?}, both {a} and {b} ran the broken image"));
+        self.broken.iter().cloned().chain(overspent).chain(failed).collect()
+    }
+
+    /// How many breaches of the budget an absence has excused.
+    pub fn excused(&self) -> usize {
+        self.overlaps.len() + self.shared_failures.len() + self.broken.len() - self.verdict().len()
     }
 }
 
@@ -131,6 +170,33 @@ mod tests {
         assert!(checker.verdict().is_empty());
         checker.saw_deletion(spot());
         assert_eq!(checker.verdict(), ["a has lost n/settings, which is still wanted"]);
+    }
+
+    #[test]
+    fn a_removal_that_was_skipped_does_not_excuse_a_later_one() {
+        let mut checker = wishing(&[Some("1"), None, Some("2")]);
+        checker.saw_value(spot(), "2", true);
+        checker.saw_deletion(spot());
+        assert_eq!(checker.verdict().len(), 1);
+    }
+
+    #[test]
+    fn a_member_that_was_never_chosen_gets_nothing() {
+        let mut checker = wishing(&[Some("1")]);
+        checker.saw_value(("b", spot().1), "1", false);
+        assert_eq!(checker.verdict(), ["b has n/settings, and was never chosen"]);
+    }
+
+    #[test]
+    fn only_one_member_at_a_time_runs_the_broken_image() {
+        let (mut checker, now) = (Checker::default(), Duration::ZERO);
+        for (member, is_broken) in [("a", true), ("a", true), ("a", false), ("b", true), ("c", true)] {
+            assert!(checker.verdict().is_empty());
+            checker.saw_image(member, is_broken, now);
+        }
+        assert_eq!((checker.verdict().len(), checker.excused()), (1, 0));
+        checker.saw_cluster("b", false, now);
+        assert_eq!((checker.verdict().len(), checker.excused()), (0, 1));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use hub_core::SignedDuration;
 
-use super::rig::Rig;
+use super::rig::{Program, Rig};
 use crate::Process;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -13,13 +13,6 @@ pub enum Fault {
     Network(usize, Trouble),
     /// On every proxy.
     Everywhere(Trouble),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Program {
-    Controller(String),
-    Agent(usize),
-    ApiServer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,6 +57,17 @@ impl Fault {
         }
     }
 
+    /// False for what is over as soon as it has happened.
+    pub fn lasts(&self) -> bool {
+        use Trouble::ExpiredVersions;
+        !matches!(
+            self,
+            Self::Kill(Program::ApiServer)
+                | Self::Network(_, ExpiredVersions)
+                | Self::Everywhere(ExpiredVersions)
+        )
+    }
+
     /// Begins it, or ends it.
     pub async fn set(&self, rig: &mut Rig, is_on: bool) -> anyhow::Result<()> {
         match self {
@@ -76,22 +80,12 @@ impl Fault {
             Self::Kill(_) => {}
             // One that has exited meanwhile needs no signal.
             Self::Pause(program) => {
-                drop(program.process(rig).map(if is_on { Process::pause } else { Process::resume }))
+                drop(rig.process(program).map(if is_on { Process::pause } else { Process::resume }))
             }
             Self::Network(at, trouble) => trouble.set(&rig.proxies[*at..=*at], is_on),
             Self::Everywhere(trouble) => trouble.set(&rig.proxies, is_on),
         }
         Ok(())
-    }
-}
-
-impl Program {
-    fn process<'a>(&self, rig: &'a Rig) -> Option<&'a Process> {
-        match self {
-            Self::Controller(name) => rig.fleet.controllers.get(name),
-            Self::Agent(member) => rig.members[*member].agent.as_ref(),
-            Self::ApiServer => rig.fleet.hub.api_server().ok(),
-        }
     }
 }
 

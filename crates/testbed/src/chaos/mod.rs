@@ -18,15 +18,13 @@ use parking_lot::Mutex;
 
 use crate::{Objects, Sandbox, condition, eventually};
 use checker::Checker;
-use faults::{Fault, Program};
-use rig::Rig;
+use faults::Fault;
+use rig::{Program, Rig};
 use wishes::{Edit, Wishes};
 
 const STEP: Duration = Duration::from_millis(500);
 /// In steps. The longest outlasts the time in which a silent member turns offline.
 const FAULT_LENGTHS: [u32; 6] = [1, 2, 3, 6, 10, 26];
-/// Longer than any timer after which a settled controller would write.
-const SILENCE: Duration = Duration::from_secs(6);
 const PLACEMENT: &str = "ClusterResourcePlacement";
 
 #[derive(Args)]
@@ -40,6 +38,9 @@ pub struct Flags {
     /// How many steps each has. A step is half a second, an edit, and perhaps a fault
     #[arg(long, default_value_t = 30)]
     pub steps: u32,
+    /// For how many seconds nothing may be written at the end. A write that keeps failing is retried within 30
+    #[arg(long, default_value_t = 35)]
+    pub silence: u64,
 }
 
 pub async fn run(flags: Flags) -> anyhow::Result<()> {
@@ -53,13 +54,23 @@ pub async fn run(flags: Flags) -> anyhow::Result<()> {
             began: Instant::now(),
             rig: &mut rig,
         };
-        let outcome = trial.run(seed, flags.steps).await;
+        let outcome = trial.run(seed, &flags).await;
         outcome
             .inspect_err(|_| eprintln!("{}\n{}", sandbox.log_tails(), trial.history.join("\n")))
             .with_context(|| format!("the seed {seed} has failed"))?;
-        println!("seed {seed}: passed in {:.0?}", trial.began.elapsed());
+        let excused = trial.checker.lock().excused();
+        println!(
+            "seed {seed}: passed in {:.0?}; overlaps with an offline cluster: {excused}",
+            trial.began.elapsed()
+        );
     }
-    Ok(())
+    let cleared = eventually("the deleted placements are gone", async || {
+        rig.revive(|_| false)?;
+        let left = rig.fleet.hub.objects.list(PLACEMENT).await?;
+        ensure!(left.is_empty(), "{} are left", left.len());
+        Ok(())
+    });
+    cleared.await.inspect_err(|_| eprintln!("{}", sandbox.log_tails()))
 }
 
 struct Trial<'a> {
@@ -71,20 +82,22 @@ struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    async fn run(&mut self, seed: u64, steps: u32) -> anyhow::Result<()> {
+    async fn run(&mut self, seed: u64, flags: &Flags) -> anyhow::Result<()> {
         self.rig.proxies.iter().zip(seed..).for_each(|((_, proxy), seed)| proxy.reseed(seed));
         let watches = watching::start(self.rig, &self.wishes, &self.checker, self.began);
         for edit in self.wishes.first() {
             self.make(&edit).await?;
         }
         self.converge().await?;
-        self.storm(&mut fastrand::Rng::with_seed(seed), steps).await?;
+        self.storm(&mut fastrand::Rng::with_seed(seed), flags.steps).await?;
         let (edit, line) = self.wishes.mend();
         self.note(line);
         self.make(&edit).await?;
         self.converge().await?;
         self.note("the fleet has converged".to_owned());
-        self.fall_silent().await?;
+        self.fall_silent(Duration::from_secs(flags.silence)).await?;
+        let panics = self.rig.fleet.sandbox.lines_with("hub-", "panicked");
+        ensure!(panics.is_empty(), "{}", panics.join("\n"));
         check(&self.checker)?;
         drop(watches);
         self.clear_away().await
@@ -98,7 +111,12 @@ impl Trial<'_> {
                 self.note(format!("end of {}", fault.describe(self.rig)));
                 fault.set(self.rig, false).await?;
             }
-            self.rig.revive()?;
+            self.rig
+                .revive(|program| active.iter().any(|(fault, _)| *fault == Fault::Kill(program.clone())))?;
+            // What has ended may have overlapped with these.
+            for (fault, _) in &active {
+                fault.set(self.rig, true).await?;
+            }
             if step == steps {
                 break;
             }
@@ -113,7 +131,7 @@ impl Trial<'_> {
                     (Fault::random(random, self.rig), FAULT_LENGTHS[random.usize(..FAULT_LENGTHS.len())]);
                 self.note(fault.describe(self.rig));
                 fault.set(self.rig, true).await?;
-                active.push((fault, steps.min(step + length)));
+                active.extend(fault.lasts().then_some((fault, steps.min(step + length))));
             }
             tokio::time::sleep(STEP).await;
             check(&self.checker)?;
@@ -142,7 +160,7 @@ impl Trial<'_> {
             if let Err(broken) = check(checker) {
                 return Ok(Err(broken));
             }
-            rig.revive()?;
+            rig.revive(|_| false)?;
             let found = watching::read(rig, wishes).await?;
             ensure!(found == expected, "they have {found:?}, and not {expected:?}");
             for name in [&wishes.steady, &wishes.moving] {
@@ -158,14 +176,14 @@ impl Trial<'_> {
         converged.await?
     }
 
-    async fn fall_silent(&mut self) -> anyhow::Result<()> {
-        let mut last = (self.rig.writes(), Instant::now());
+    async fn fall_silent(&mut self, silence: Duration) -> anyhow::Result<()> {
+        let mut last = (self.rig.activity(), Instant::now());
         eventually("nothing is written any more", async || {
-            self.rig.revive()?;
-            if self.rig.writes() != last.0 {
-                last = (self.rig.writes(), Instant::now());
+            self.rig.revive(|_| false)?;
+            if self.rig.activity() != last.0 {
+                last = (self.rig.activity(), Instant::now());
             }
-            ensure!(last.1.elapsed() >= SILENCE, "the writes go on");
+            ensure!(last.1.elapsed() >= silence, "the writes or restarts go on");
             Ok(())
         })
         .await?;

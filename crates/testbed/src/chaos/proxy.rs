@@ -27,7 +27,7 @@ pub struct Weather {
     pub lost_replies: f64,
     pub delays_watches: bool,
     pub is_cut: bool,
-    /// Added to the time in each Lease that is written, which is all that others see of a program's clock.
+    /// Added to the time in each Lease that is written. The programs' own clocks stay right.
     pub skew: SignedDuration,
     /// Each change ends every watch as if its resourceVersion had expired.
     pub expiries: u64,

@@ -6,7 +6,7 @@ use futures::future::try_join_all;
 use serde_json::json;
 
 use super::proxy::Proxy;
-use crate::{ControlPlane, Durability, Fleet, Member, Pod, Sandbox, without_delay};
+use crate::{ControlPlane, Durability, Fleet, Member, Pod, Process, Sandbox, without_delay};
 
 pub const MEMBERS: [&str; 3] = ["a", "b", "c"];
 /// So short that a member which is cut off soon counts as offline.
@@ -17,6 +17,14 @@ pub struct Rig {
     pub fleet: Fleet,
     /// Each with the name of the way that it stands on.
     pub proxies: Vec<(String, Proxy)>,
+    restarts: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Program {
+    Controller(String),
+    Agent(usize),
+    ApiServer,
 }
 
 impl Rig {
@@ -50,24 +58,38 @@ impl Rig {
                 .patch("ManagedCluster", name, json!({"spec": {"leaseDurationSeconds": HEARTBEAT_SECONDS}}))
                 .await?;
         }
-        Ok(Self { members, fleet, proxies })
+        Ok(Self { members, fleet, proxies, restarts: 0 })
     }
 
-    /// Starts again whatever has exited, as a kubelet would.
-    pub fn revive(&mut self) -> anyhow::Result<()> {
-        self.fleet.controllers.retain(|_, process| process.check_running().is_ok());
-        for member in self
-            .members
-            .iter_mut()
-            .filter(|member| !member.agent().is_ok_and(|agent| agent.check_running().is_ok()))
-        {
-            member.agent = Some(member.pod.start(&[])?);
+    /// Starts again whatever has exited, as a kubelet would, unless it is to stay down.
+    pub fn revive(&mut self, stays_down: impl Fn(&Program) -> bool) -> anyhow::Result<()> {
+        let controllers = self.fleet.pods.keys().cloned().map(Program::Controller);
+        let programs: Vec<_> = controllers.chain((0..self.members.len()).map(Program::Agent)).collect();
+        for program in programs {
+            if stays_down(&program) || self.process(&program).is_some_and(|it| it.check_running().is_ok()) {
+                continue;
+            }
+            self.restarts += 1;
+            if let Program::Controller(name) = &program {
+                self.fleet.start_controller(name, &[])?;
+            } else if let Program::Agent(at) = program {
+                self.members[at].agent = Some(self.members[at].pod.start(&[])?);
+            }
         }
-        self.fleet.start_remaining_controllers()
+        Ok(())
     }
 
-    pub fn writes(&self) -> u64 {
-        self.proxies.iter().map(|(_, proxy)| proxy.writes()).sum()
+    pub fn process(&self, program: &Program) -> Option<&Process> {
+        match program {
+            Program::Controller(name) => self.fleet.controllers.get(name),
+            Program::Agent(member) => self.members[*member].agent.as_ref(),
+            Program::ApiServer => self.fleet.hub.api_server().ok(),
+        }
+    }
+
+    /// It grows with each write, and each restart of a program.
+    pub fn activity(&self) -> u64 {
+        self.restarts + self.proxies.iter().map(|(_, proxy)| proxy.writes()).sum::<u64>()
     }
 }
 

@@ -17,7 +17,8 @@ use tokio::task::JoinSet;
 
 use super::checker::Checker;
 use super::rig::{MEMBERS, Rig};
-use super::wishes::{Spot, Wishes};
+use super::wishes::{BROKEN_IMAGE, Spot, Wishes};
+use crate::manifests::DEPLOYMENT;
 
 type Handler = Box<dyn Fn(&mut Checker, Event<Object>) + Send>;
 
@@ -41,9 +42,11 @@ pub fn start(rig: &Rig, wishes: &Wishes, checker: &Arc<Mutex<Checker>>, began: I
             Scope::namespace(namespace),
             Box::new(move |checker, event| match event {
                 Event::Apply(object) | Event::InitApply(object) => {
-                    value(&object).into_iter().for_each(|value| {
-                        checker.saw_value((member, object.key().to_string()), &value, is_ordered)
-                    });
+                    let Some(value) = value(&object) else { return };
+                    checker.saw_value((member, object.key().to_string()), &value, is_ordered);
+                    if object.name() == DEPLOYMENT {
+                        checker.saw_image(member, value == BROKEN_IMAGE, began.elapsed());
+                    }
                 }
                 Event::Delete(object) if value(&object).is_some() => {
                     checker.saw_deletion((member, object.key().to_string()))

@@ -7,6 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::rig::MEMBERS;
+use crate::manifests::{self, DEPLOYMENT, deployment};
+
+/// Its pods never turn ready.
+pub const BROKEN_IMAGE: &str = "app:broken";
 
 /// A member, and an object's `namespace/name` there.
 pub type Spot = (&'static str, String);
@@ -47,11 +51,14 @@ impl Wishes {
     }
 
     pub fn first(&self) -> Vec<Edit> {
-        let namespaces = [&self.steady, &self.moving]
-            .map(|name| json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}));
+        let namespaces = [&self.steady, &self.moving].map(|name| manifests::namespace(name));
         let objects = namespaces.into_iter().chain(self.values.keys().map(|key| self.config_map(key)));
         objects
-            .chain([self.deployment(), self.placement(&self.steady), self.placement(&self.moving)])
+            .chain([
+                deployment(&self.steady, &self.image),
+                self.placement(&self.steady),
+                self.placement(&self.moving),
+            ])
             .map(Edit::Apply)
             .collect()
     }
@@ -64,7 +71,7 @@ impl Wishes {
             format!("{namespace}/{}", ["settings", "settings", "extra-1", "extra-2"][random.usize(..4)]);
         match random.u8(..10) {
             0 | 1 => self.set_image(if random.u8(..3) == 0 {
-                "app:broken".to_owned()
+                BROKEN_IMAGE.to_owned()
             } else {
                 format!("app:{}", self.edits)
             }),
@@ -103,14 +110,14 @@ impl Wishes {
 
     fn set_image(&mut self, image: String) -> (Edit, String) {
         self.image = image;
-        (Edit::Apply(self.deployment()), format!("set the image to {}", self.image))
+        (Edit::Apply(deployment(&self.steady, &self.image)), format!("set the image to {}", self.image))
     }
 
     /// What each member is to have: a ConfigMap's value, or a Deployment's image.
     pub fn expected(&self) -> BTreeMap<Spot, String> {
         let mut all = BTreeMap::new();
         for member in MEMBERS {
-            all.insert((member, format!("{}/web", self.steady)), self.image.clone());
+            all.insert((member, format!("{}/{DEPLOYMENT}", self.steady)), self.image.clone());
             for (key, value) in self
                 .values
                 .iter()
@@ -128,20 +135,13 @@ impl Wishes {
         let overridden =
             self.overridden.map(|value| (format!("{}/settings", self.moving), value.to_string()));
         let plain = self.values.iter().map(|(key, value)| (key.clone(), value.to_string()));
-        plain.chain(overridden).chain([(format!("{}/web", self.steady), self.image.clone())])
+        plain.chain(overridden).chain([(format!("{}/{DEPLOYMENT}", self.steady), self.image.clone())])
     }
 
     fn config_map(&self, key: &str) -> Value {
         let (namespace, name) = key.split_once('/').unwrap_or_default();
         let data = json!({"value": self.values.get(key).map(u32::to_string)});
         json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"namespace": namespace, "name": name}, "data": data})
-    }
-
-    fn deployment(&self) -> Value {
-        let labels = json!({"app": "web"});
-        let template = json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "web", "image": self.image}]}});
-        let spec = json!({"selector": {"matchLabels": labels}, "template": template});
-        json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"namespace": self.steady, "name": "web"}, "spec": spec})
     }
 
     fn placement(&self, name: &str) -> Value {
