@@ -60,10 +60,11 @@ pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
     runtime.survey(&METRICS[0], move |tally| {
         tally.add(&[], surveyed.borrow().validity.until.as_second() as f64)
     })?;
+    let readiness = runtime.readiness.clone();
     // From now on, since the hub may be replaced while it is waited for. Also on a standby, whose watches
     // would freeze when its certificate expired.
-    let mut keep_fresh = Box::pin(identity.keep_fresh(hub.clone(), credentials.clone(), rotation));
-    let readiness = runtime.readiness.clone();
+    let mut keep_fresh =
+        Box::pin(identity.keep_fresh(hub.clone(), credentials.clone(), rotation, readiness.clone()));
     tokio::select! {
         accepted = wait_for_rights(&hub, &flags.cluster_name, &credentials, &readiness) => accepted?,
         ended = &mut keep_fresh => return ended,

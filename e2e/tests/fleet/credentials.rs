@@ -1,5 +1,6 @@
 //! What certificates and tokens are good for, and how an agent gets new ones.
 
+use std::fs;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -7,9 +8,10 @@ use hub_core::api::cluster::{ACCEPTED, CERTIFICATE_ROTATED};
 use hub_core::membership::{agent_user, cluster_group};
 use hub_core::{Client, Key, Scope, load_config};
 use serde_json::{Value, json};
-use testbed::{Authority, Objects, condition, eventually};
+use testbed::{Authority, Objects, condition, eventually, until};
 
 use crate::manifests::{addon, cluster, config_map, request, within, work};
+use crate::relay::Tunnel;
 use crate::world::{
     ADDON, CLUSTER, CREDENTIALS, RECORD, REQUEST, WORK, World, assert_mentions, decoded, refusal, text,
 };
@@ -146,7 +148,21 @@ async fn a_certificate_is_renewed_without_a_restart_but_not_while_the_cluster_is
 
     // A Secret that is lost is made anew from the certificate in memory.
     world.on(0).delete("Secret", CREDENTIALS).await?;
-    world.on(0).wait_for("Secret", CREDENTIALS, |_| true).await.map(drop)
+    world.on(0).wait_for("Secret", CREDENTIALS, |_| true).await?;
+
+    // A new proxy is taken up and stored, with the certificate that the agent has.
+    let (tunnel, file) = (Tunnel::start().await?, world.members[0].bootstrap_file()?);
+    let mut bootstrap: Value = serde_saphyr::from_str(&fs::read_to_string(&file)?)?;
+    bootstrap["clusters"][0]["cluster"]["proxy-url"] = json!(tunnel.url());
+    fs::write(&file, bootstrap.to_string())?;
+    let names_proxy = |secret: &Value| {
+        decoded(&secret["data"]["kubeconfig"]).is_ok_and(|text| text.contains(&tunnel.url()))
+    };
+    world.on(0).wait_for("Secret", CREDENTIALS, names_proxy).await?;
+    world.deliver("w", &[config_map("default", "c", "3")], json!({})).await?;
+    assert!(!tunnel.destinations().is_empty());
+    assert_eq!(world.hub.list(REQUEST).await?.len(), requests.len());
+    Ok(())
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -162,11 +178,16 @@ async fn an_agent_asks_to_join_again_after_expiry_and_after_a_change_of_hub() ->
     world.start_agent(0).await?;
     let agent = world.members[0].agent()?;
     agent.logs("asking to join").await?;
+    until("the agent is unready for want of approval alone", async || {
+        Ok([agent.admin_page("/readyz")?.0, agent.admin_page("/readyz?exclude=approval")?.0] == [503, 200])
+    })
+    .await?;
     let name = pending_request(&world).await?["metadata"]["name"].take();
     world.hub.delete(REQUEST, text(&name)).await?;
     assert_mentions(&pending_request(&world).await?["spec"]["username"], "agent-registration-bootstrap");
     world.fleet.hubctl(&["accept", "a", "--request", text(&name)]).await?.ok()?;
     agent.logs("certificate stored").await?;
+    agent.ready().await?;
     world.deliver("w", &[config_map("default", "c", "2")], json!({})).await?;
 
     let uid = member.get("ConfigMap", "default/c").await?["metadata"]["uid"].take();

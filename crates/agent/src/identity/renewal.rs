@@ -1,12 +1,13 @@
 //! Keeps a joined agent's certificate good, while everything else goes on.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow};
 use hub_core::api::cluster::{CERTIFICATE_ROTATED, ManagedCluster};
 use hub_core::conditions::Condition;
 use hub_core::records::Validity;
-use hub_core::{Client, Key, StartOver, Timestamp, config_from};
+use hub_core::{Client, Key, Readiness, StartOver, Timestamp, config_from};
 use tokio::sync::watch::Sender;
 
 use super::{Credentials, HubAddress, Identity, POLL, warn_once};
@@ -44,6 +45,7 @@ impl Identity {
         hub: Client,
         mut current: Credentials,
         news: Sender<Rotation>,
+        readiness: Arc<Readiness>,
     ) -> anyhow::Result<()> {
         let (mut backoff, mut said, mut renewed_at) = (POLL, String::new(), None::<Instant>);
         let mut is_forgotten = false;
@@ -62,6 +64,7 @@ impl Identity {
             let is_void = is_forgotten
                 || current.certificate.has_expired()
                 || hub.rejected_for() >= REJECTION_TOLERATED;
+            readiness.set_locked_out(is_void);
             let is_due = is_void || Timestamp::now() >= current.certificate.renewal_time();
             let outcome = match self.match_secret(&current).await {
                 Ok(Some(newer)) => Ok(Some(newer)),

@@ -17,6 +17,7 @@ use super::Metrics;
 pub struct Readiness {
     synced: AtomicBool,
     awaits_approval: AtomicBool,
+    locked_out: AtomicBool,
 }
 
 impl Readiness {
@@ -29,9 +30,21 @@ impl Readiness {
         self.awaits_approval.store(awaits, Ordering::Relaxed);
     }
 
-    fn passes(&self, query: Option<&str>) -> bool {
+    /// Caches that have synced go stale once the credentials are void, until a person approves new ones.
+    pub fn set_locked_out(&self, is_locked_out: bool) {
+        self.locked_out.store(is_locked_out, Ordering::Relaxed);
+    }
+
+    fn is_synced(&self) -> bool {
         self.synced.load(Ordering::Relaxed)
-            || (query == Some("exclude=approval") && self.awaits_approval.load(Ordering::Relaxed))
+    }
+
+    fn obstacle(&self, query: Option<&str>) -> Option<&'static str> {
+        let is_locked_out = self.locked_out.load(Ordering::Relaxed);
+        if is_locked_out || (!self.is_synced() && self.awaits_approval.load(Ordering::Relaxed)) {
+            return (query != Some("exclude=approval")).then_some("it waits to be accepted\n");
+        }
+        (!self.is_synced()).then_some("the caches have not synced\n")
     }
 }
 
@@ -42,13 +55,13 @@ pub(super) async fn serve(
     ready: Arc<Readiness>,
 ) -> anyhow::Result<()> {
     let synced = ready.clone();
-    let render = async move || match metrics.meter.render(synced.passes(None)) {
+    let render = async move || match metrics.meter.render(synced.is_synced()) {
         Ok(text) => Ok(([(CONTENT_TYPE, prometheus::TEXT_FORMAT)], text)),
         Err(error) => Err((StatusCode::INTERNAL_SERVER_ERROR, error.to_string())),
     };
-    let readiness = async move |uri: Uri| match ready.passes(uri.query()) {
-        true => (StatusCode::OK, "ok\n"),
-        false => (StatusCode::SERVICE_UNAVAILABLE, "the caches have not synced\n"),
+    let readiness = async move |uri: Uri| match ready.obstacle(uri.query()) {
+        None => (StatusCode::OK, "ok\n"),
+        Some(obstacle) => (StatusCode::SERVICE_UNAVAILABLE, obstacle),
     };
     let routes = Router::new()
         .route("/metrics", get(render))
