@@ -63,6 +63,12 @@ impl Error {
         self.status().is_some_and(Status::is_not_found)
     }
 
+    /// Whether the namespace of this name does not exist.
+    pub(crate) fn lacks_namespace(&self, name: &str) -> bool {
+        let missing = self.status().filter(|status| status.is_not_found()).and_then(|it| it.details.as_ref());
+        missing.is_some_and(|missing| missing.kind == "namespaces" && missing.name == name)
+    }
+
     pub fn is_forbidden(&self) -> bool {
         self.status().is_some_and(|status| status.code == 403)
     }
@@ -104,5 +110,17 @@ mod tests {
         assert!([400, 413, 422].into_iter().all(|code| answer(code).refusal().is_some()));
         assert!([403, 404, 409, 429, 500, 503].into_iter().all(|code| answer(code).refusal().is_none()));
         assert!(Error::Transport("timeout".to_owned()).refusal().is_none());
+    }
+
+    #[test]
+    fn a_missing_namespace_is_told_from_a_missing_object_of_its_name() {
+        let missing = |kind: &str| {
+            let details = serde_json::json!({"kind": kind, "name": "shop"});
+            let status = serde_json::json!({"code": 404, "reason": "NotFound", "details": details});
+            Error::Api(serde_json::from_value(status).unwrap())
+        };
+        assert!(missing("namespaces").lacks_namespace("shop"));
+        assert!(!missing("namespaces").lacks_namespace("other"));
+        assert!(!missing("configmaps").lacks_namespace("shop"));
     }
 }

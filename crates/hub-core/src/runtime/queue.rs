@@ -212,6 +212,10 @@ impl Controller {
             tracing::warn!(controller, %key, %error, "refused");
             (self.tell_user)(key, &refusal);
             ("user", Outcome::AgainAfter(REFUSAL_RETRY))
+        } else if key.namespace.as_deref().is_some_and(|own| error.lacks_namespace(own)) {
+            // Kubernetes can leave objects behind if its API server restarts while a namespace is emptied.
+            tracing::warn!(controller, %key, "it has outlived its namespace, and cannot be written: delete it");
+            ("user", Outcome::Done)
         } else if error.is_race() {
             tracing::debug!(controller, %key, %error, "raced, will retry");
             ("race", Outcome::Failed)
