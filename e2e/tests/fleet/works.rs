@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use testbed::condition;
+use testbed::{condition, free_port, until};
 
 use crate::manifests::{config_map, configuring, namespace, pod, secret, work, workload};
 use crate::shared;
@@ -75,16 +75,45 @@ fn nothing_is_applied_before_the_finalizer_is_stored() -> Result<()> {
             (work("held", &[config_map("default", "held", "1")], json!({})), world.hub.of(WORK).await?);
         let mut probe = held.clone();
         probe["metadata"]["finalizers"] = json!(["example.com/probe"]);
-        testbed::until("the policy is in force", async || {
-            Ok(works.try_create(Some("a"), &probe).await.is_err())
-        })
-        .await?;
+        until("the policy is in force", async || Ok(works.try_create(Some("a"), &probe).await.is_err()))
+            .await?;
 
         world.hub.apply(&held).await?;
         world.members[0].agent()?.logs("key=a/held").await?;
         assert_eq!(world.value("held").await?, Value::Null);
         world.hub.delete("ValidatingAdmissionPolicyBinding", "hold").await?;
         world.hub.wait_for_condition(WORK, "a/held", "Applied", "True").await.map(drop)
+    })
+}
+
+#[test]
+fn a_passing_fault_of_the_member_is_reported_only_for_what_was_never_applied() -> Result<()> {
+    shared::run(async |world| {
+        let (member, mut settings) = (world.on(0), config_map("default", "faulty", "1"));
+        settings["metadata"]["labels"] = json!({"faulty": "yes"});
+        let applied = world.deliver("faulty", &[settings.clone()], json!({})).await?;
+
+        // A webhook that nothing serves makes the API server answer 500.
+        let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps"], "operations": ["CREATE"]});
+        let webhook = json!({"name": "faulty.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None", "rules": [rule],
+            "objectSelector": {"matchLabels": {"faulty": "yes"}}, "clientConfig": {"url": format!("https://127.0.0.1:{}", free_port())}});
+        let kind = "ValidatingWebhookConfiguration";
+        member.apply(&json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": "faulty"}, "webhooks": [webhook]})).await?;
+        settings["metadata"]["name"] = json!("faulty-new");
+        let maps = member.of("ConfigMap").await?;
+        until("the webhook is in force", async || {
+            Ok(maps.try_create(Some("default"), &settings).await.is_err())
+        })
+        .await?;
+
+        member.delete("ConfigMap", "default/faulty").await?;
+        world.members[0].agent()?.logs("key=a/faulty error=").await?;
+        let new = world.offer("faulty-new", &[settings], json!({}), "False").await?;
+        assert_mentions(&manifest_condition(&new, 0, "Applied")["message"], "failed calling webhook");
+        assert_eq!(world.hub.get(WORK, "a/faulty").await?["status"], applied["status"]);
+
+        member.delete(kind, "faulty").await?;
+        member.wait_for("ConfigMap", "default/faulty", |_| true).await.map(drop)
     })
 }
 

@@ -55,7 +55,7 @@ impl Repairs {
 /// The result of looking at an object before applying.
 pub enum Look {
     /// There is nothing to do, or nothing that can be done.
-    Settled(Outcome),
+    Settled(Box<Outcome>),
     Read {
         live: Option<Box<Object>>,
         changes: u64,
@@ -82,14 +82,14 @@ impl Applier {
             && known.read_at.elapsed() < TRUSTED_FOR
             && known.outcome.retry_at.is_none_or(|due| Instant::now() < due)
         {
-            return Ok(Look::Settled(known.outcome.clone()));
+            return Ok(Look::Settled(known.outcome.clone().into()));
         }
         let read = async {
             // Before reading, or feedback would show what the executor may not see.
             if let Some(account) = &task.executor
                 && let Some(why) = executor::objection(&self.member, account, id, task).await?
             {
-                return Ok(Look::Settled(Outcome::failed(why)));
+                return Ok(Look::Settled(Outcome::failed(why).into()));
             }
             let live = self.member.collection(task.kind.clone()).get(&key_of(id)).await?;
             Ok(Look::Read { live: live.map(Box::new), changes })
@@ -98,7 +98,9 @@ impl Applier {
             // A member that cannot be read has refused nothing.
             Err(error @ Error::Transport(_)) => Err(error),
             Err(error) => {
-                Ok(Look::Settled(Outcome { failure: Some(failure(error, task)?), ..Outcome::default() }))
+                let mut outcome = Outcome::default();
+                outcome.failure = Some(failure(error, task, &mut outcome)?);
+                Ok(Look::Settled(outcome.into()))
             }
             look => look,
         }
@@ -115,7 +117,7 @@ impl Applier {
         let (mut live, changes) = match look {
             Look::Settled(mut outcome) => {
                 outcome.keep_completion(past);
-                return Ok(outcome);
+                return Ok(*outcome);
             }
             Look::Read { live, changes } => (live.map(|live| with_body(*live)).transpose()?, changes),
         };
@@ -159,7 +161,7 @@ impl Applier {
                             live = Some(with_body(written)?);
                         }
                     }
-                    Err(error) => outcome.failure = Some(failure(error, task)?),
+                    Err(error) => outcome.failure = Some(failure(error, task, &mut outcome)?),
                 }
             }
         }
@@ -218,7 +220,9 @@ impl Applier {
         };
         match self.consult(policy, id, task, live, tie).await {
             Err(error @ Error::Transport(_)) => Err(error),
-            Err(error) => Ok(Ruling { holds: true, failure: Some(failure(error, task)?), deviation: None }),
+            Err(error) => {
+                Ok(Ruling { holds: true, failure: Some(failure(error, task, outcome)?), deviation: None })
+            }
             ruling => ruling,
         }
     }
@@ -280,7 +284,9 @@ fn with_body(object: Object) -> Result<(Object, Value)> {
 
 /// The refusal for a manifest's status, or the error itself if it is a race or a busy server, which the next
 /// pass mends.
-fn failure(error: Error, task: &Task) -> Result<Refusal> {
+fn failure(error: Error, task: &Task, outcome: &mut Outcome) -> Result<Refusal> {
+    outcome.is_server_fault =
+        matches!(error, Error::Transport(_)) || error.status().is_some_and(|status| status.code >= 500);
     let is_passing = error.status().is_some_and(|status| {
         // A conflict between field managers names the fields, and lasts.
         let names_fields = status.details.as_ref().is_some_and(|details| !details.causes.is_empty());

@@ -16,6 +16,7 @@ mod orphans;
 mod outbox;
 mod outcome;
 mod ownership;
+mod patience;
 mod policy;
 mod reconcile;
 mod recovery;
@@ -51,6 +52,7 @@ use apply::Memory;
 use ledger::Ledger;
 pub use ledger::StoredRecord;
 use outbox::Outbox;
+use patience::Patience;
 use recovery::Lookout;
 pub use recovery::Stamps;
 use tracker::Tracker;
@@ -101,6 +103,11 @@ impl Record for StoredWork {
 }
 
 impl StoredWork {
+    /// The agent's own reports must not wake it, or a refusal whose text varies would never rest.
+    fn reasons_to_apply(&self) -> (i64, &str, bool, bool) {
+        (self.generation, &self.content, self.is_swept_away, self.status.conditions.is_empty())
+    }
+
     fn orphans_everything(&self) -> bool {
         self.spec().is_ok_and(|spec| {
             spec.delete_option.is_some_and(|option| option.propagation_policy == PropagationPolicy::Orphan)
@@ -118,6 +125,14 @@ impl StoredWork {
     }
 }
 
+/// What is kept of a work from one pass to the next.
+#[derive(Default)]
+struct Recollection {
+    uid: Box<str>,
+    objects: Memory,
+    patience: Patience,
+}
+
 struct Applier {
     member: Client,
     discovery: Arc<Discovery>,
@@ -132,7 +147,7 @@ struct Applier {
     raw_feedback: bool,
     evict_after: Option<Duration>,
     /// By work, with its UID. A reconcile takes its work's out, and puts it back.
-    memories: Mutex<HashMap<Key, (Box<str>, Memory)>>,
+    memories: Mutex<HashMap<Key, Recollection>>,
 }
 
 impl Applier {
@@ -159,10 +174,7 @@ pub fn setup(
             Some(_) => for_works.lock().insert(change.key.clone()),
             None => for_works.lock().remove(&change.key),
         };
-        // The agent's own reports must not wake it, or a refusal whose text varies would never rest.
-        if change.affects(|work| {
-            (work.generation, &work.content, work.is_swept_away, work.status.conditions.is_empty())
-        }) {
+        if change.affects(StoredWork::reasons_to_apply) {
             queue.add_afresh(change.key.clone());
         } else if change.sides().any(|work| !work.meta.has_finalizer(CLEANUP_FINALIZER)) {
             queue.add(change.key.clone());
@@ -230,5 +242,19 @@ mod tests {
             content(spec(json!({}))),
             "f410ac3ad2e52396324e77d107da34d82df543cca5fd185994cfa9c7baf9d748"
         );
+    }
+
+    #[test]
+    fn an_edit_or_a_wiped_status_is_a_reason_to_apply_and_a_new_report_is_not() {
+        let work = |generation: i64, messages: &[&str]| {
+            let refused = |message| json!({"type": "Applied", "status": "False", "reason": "Refused", "message": message, "lastTransitionTime": "2026-01-01T00:00:00Z"});
+            let status = json!({"conditions": messages.iter().map(refused).collect::<Vec<_>>()});
+            let work = json!({"metadata": {"name": "w", "generation": generation}, "status": status});
+            StoredWork::read(&serde_json::from_str(&work.to_string()).unwrap()).unwrap()
+        };
+        let reported = work(1, &["request 17 was denied"]);
+        assert_eq!(reported.reasons_to_apply(), work(1, &["request 18 was denied"]).reasons_to_apply());
+        assert_ne!(reported.reasons_to_apply(), work(2, &["request 17 was denied"]).reasons_to_apply());
+        assert_ne!(reported.reasons_to_apply(), work(1, &[]).reasons_to_apply());
     }
 }

@@ -16,6 +16,8 @@ pub const FAILED: &str = "AppliedManifestFailed";
 pub struct Outcome {
     /// Why it is not applied, if it is not.
     pub failure: Option<Refusal>,
+    /// Whether that is because the API server failed, and not because it refused.
+    pub is_server_fault: bool,
     pub presence: Presence,
     pub feedback: Feedback,
     /// Without its times.

@@ -15,7 +15,7 @@ use super::outcome::{Outcome, Past, Presence, completion_in};
 use super::recovery::Mark;
 use super::remove::Order;
 use super::status::{self, Finding};
-use super::{Applier, StoredWork, policy, write};
+use super::{Applier, Recollection, StoredWork, policy, write};
 
 impl Reconciler for Applier {
     async fn reconcile(&self, key: &Key) -> Result<Next> {
@@ -24,15 +24,16 @@ impl Reconciler for Applier {
         if work.meta.deleting {
             return self.clean_up(&work.meta, work.record()?).await.map(|()| Next::Idle);
         }
-        let mut memory = remembered.filter(|(uid, _)| *uid == work.meta.uid).unwrap_or_default().1;
-        let result = self.sync(&work.meta, work.record()?, &mut memory).await;
-        self.memories.lock().insert(key.clone(), (work.meta.uid.clone(), memory));
+        let mut known = remembered.filter(|known| known.uid == work.meta.uid).unwrap_or_default();
+        let result = self.sync(&work.meta, work.record()?, &mut known).await;
+        self.memories.lock().insert(key.clone(), Recollection { uid: work.meta.uid.clone(), ..known });
         result
     }
 }
 
 impl Applier {
-    async fn sync(&self, work: &Meta, stored: &StoredWork, memory: &mut Memory) -> Result<Next> {
+    async fn sync(&self, work: &Meta, stored: &StoredWork, known: &mut Recollection) -> Result<Next> {
+        let Recollection { objects: memory, patience, .. } = known;
         // First, or deleting the work could go unnoticed and leave its objects behind.
         let work = self.works.add_finalizers(work, &[CLEANUP_FINALIZER]).await?;
         let spec = match stored.spec() {
@@ -71,6 +72,10 @@ impl Applier {
             &named.into_iter().chain(record.entries.iter().map(|entry| entry.id.clone())).collect(),
         );
 
+        if patience.withholds(&outcomes, stored.generation, stored.is_applied(), Instant::now()) {
+            let fault = outcomes.into_iter().find_map(|outcome| outcome.failure);
+            return Err(Error::Transport(fault.map(|fault| fault.message).unwrap_or_default()));
+        }
         let has_failed = outcomes
             .iter()
             .any(|outcome| outcome.failure.as_ref().is_some_and(|failure| !policy::is_ruling(failure)));
@@ -254,6 +259,14 @@ impl Applier {
 }
 
 impl StoredWork {
+    fn is_applied(&self) -> bool {
+        self.has_applied(&self.status.conditions)
+    }
+
+    fn has_applied(&self, among: &[Condition]) -> bool {
+        conditions::current(among, APPLIED, self.generation).is_some_and(Condition::is_true)
+    }
+
     /// A complete work takes no new spec, and its status goes on describing the one that ran.
     fn is_edited_after_completion(&self) -> bool {
         conditions::is_true(&self.status.conditions, COMPLETE)
@@ -273,10 +286,8 @@ impl StoredWork {
         let remembered = memory.get(&manifest.id()).and_then(|known| known.outcome.completion());
         let completion = completion_in(reported).or(remembered);
         let completion = completion.filter(|_| task.can_complete()).cloned();
-        let is_applied =
-            |among| conditions::current(among, APPLIED, self.generation).is_some_and(Condition::is_true);
         Past {
-            was_applied: is_applied(&self.status.conditions) || is_applied(reported),
+            was_applied: self.is_applied() || self.has_applied(reported),
             is_frozen: completion.is_some() || conditions::is_true(&self.status.conditions, COMPLETE),
             completion,
             digests,
