@@ -162,11 +162,15 @@ mod tests {
     const GROUP: &str = "system:open-cluster-management:c1";
 
     fn spec(alternative_names: &[&str]) -> CertificateSigningRequestSpec {
+        spec_of(USER, GROUP, alternative_names)
+    }
+
+    fn spec_of(user: &str, group: &str, alternative_names: &[&str]) -> CertificateSigningRequestSpec {
         let names: Vec<String> = alternative_names.iter().map(|name| (*name).to_owned()).collect();
         let mut params = CertificateParams::new(names).unwrap();
         params.distinguished_name = DistinguishedName::new();
-        params.distinguished_name.push(DnType::CommonName, USER);
-        params.distinguished_name.push(DnType::OrganizationName, GROUP);
+        params.distinguished_name.push(DnType::CommonName, user);
+        params.distinguished_name.push(DnType::OrganizationName, group);
         let pem = params.serialize_request(&KeyPair::generate().unwrap()).unwrap().pem().unwrap();
         CertificateSigningRequestSpec {
             request: ByteString(pem.into_bytes()),
@@ -180,6 +184,17 @@ mod tests {
     fn an_agents_request_passes_for_its_own_cluster_only() {
         assert_eq!(check(&spec(&[]), "c1"), Ok(USER.to_owned()));
         assert!(check(&spec(&[]), "c2").is_err());
+    }
+
+    #[test]
+    fn under_a_reserved_name_only_the_agent_itself_may_ask() {
+        let user = membership::agent_user("kube-edge", "agent");
+        let asked_by = |username: &str| CertificateSigningRequestSpec {
+            username: Some(username.to_owned()),
+            ..spec_of(&user, &membership::cluster_group("kube-edge"), &[])
+        };
+        assert_eq!(check(&asked_by(&user), "kube-edge"), Ok(user.clone()));
+        assert!(check(&asked_by("bootstrap"), "kube-edge").unwrap_err().contains("is reserved"));
     }
 
     #[test]

@@ -1,4 +1,5 @@
 use anyhow::Result;
+use futures::future::try_join_all;
 use hub_core::api::cluster::{AVAILABLE, CLOCK_SYNCED, UNAVAILABLE_TAINT, UNREACHABLE_TAINT};
 use serde_json::{Value, json};
 
@@ -183,24 +184,29 @@ fn what_the_hub_gave_is_put_back_when_it_is_edited_or_deleted() -> Result<()> {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_member_whose_api_server_is_down_is_unavailable_until_it_is_back() -> Result<()> {
-    let mut world = World::joined(&["a"]).await?;
-    // An agent that cannot renew its Lease on the member writes nothing to the hub either.
+async fn a_member_whose_api_server_is_down_is_offline_until_it_is_back() -> Result<()> {
+    let mut world = World::joined(&["a", "b"]).await?;
     world.fleet.start_agent(&mut world.members[0], &["--leader-elect=false"]).await?;
-    world.place_app("shop", json!({}), 1).await?;
-    let before = world.app_state(0, "shop").await?;
+    world.place_app("shop", json!({}), 2).await?;
+    let before = [world.app_state(0, "shop").await?, world.app_state(1, "shop").await?];
 
-    world.members[0].plane.stop_api_server();
-    world.hub.wait_for_condition(CLUSTER, "a", AVAILABLE, "False").await?;
-    world
-        .hub
-        .wait_for(CLUSTER, "a", |cluster| cluster["spec"]["taints"][0]["key"] == UNAVAILABLE_TAINT)
-        .await?;
-    world.counts("shop", json!({"available": 0, "offline": 1})).await?;
+    // An agent that cannot renew its Lease on the member writes nothing to the hub either.
+    let beat_every = |seconds: u32| json!({"spec": {"leaseDurationSeconds": seconds}});
+    world.hub.patch(CLUSTER, "b", beat_every(2)).await?;
+    world.members.iter_mut().for_each(|member| member.plane.stop_api_server());
+    for (name, available, taint) in [("a", "False", UNAVAILABLE_TAINT), ("b", "Unknown", UNREACHABLE_TAINT)] {
+        world.hub.wait_for_condition(CLUSTER, name, AVAILABLE, available).await?;
+        world.hub.wait_for(CLUSTER, name, |cluster| cluster["spec"]["taints"][0]["key"] == taint).await?;
+    }
+    world.counts("shop", json!({"available": 0, "offline": 2})).await?;
 
-    world.members[0].plane.start_api_server().await?;
-    world.rolled_out("shop", 1).await?;
-    assert_eq!(world.app_state(0, "shop").await?, before);
-    world.on(0).delete("ConfigMap", "shop/settings").await?;
-    world.on(0).wait_for("ConfigMap", "shop/settings", |_| true).await.map(drop)
+    world.hub.patch(CLUSTER, "b", beat_every(60)).await?;
+    try_join_all(world.members.iter_mut().map(|member| member.plane.start_api_server())).await?;
+    world.rolled_out("shop", 2).await?;
+    for (member, before) in before.iter().enumerate() {
+        assert_eq!(&world.app_state(member, "shop").await?, before);
+        world.on(member).delete("ConfigMap", "shop/settings").await?;
+        world.on(member).wait_for("ConfigMap", "shop/settings", |_| true).await?;
+    }
+    Ok(())
 }

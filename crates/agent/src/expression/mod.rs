@@ -127,3 +127,21 @@ async fn run_child<T: DeserializeOwned>(
             .unwrap_or_else(|_| Err("the expression cannot be evaluated".to_owned())),
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_expression_is_banned_where_it_ran_away_and_everywhere_after_three_objects() {
+        let evaluator = Evaluator::default();
+        let case = |question: &str, object: &str| [question.to_owned(), object.to_owned()];
+        for object in ["a", "b", "c"] {
+            assert!(!evaluator.is_banned(&case("endless", object)));
+            evaluator.banned.lock().insert(case("endless", object), Instant::now());
+            assert!(evaluator.is_banned(&case("endless", object)));
+        }
+        assert!(evaluator.is_banned(&case("endless", "d")));
+        assert!(!evaluator.is_banned(&case("fine", "a")));
+    }
+}

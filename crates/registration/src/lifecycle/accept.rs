@@ -11,14 +11,20 @@ use super::{CLUSTER_FINALIZERS, Lifecycle};
 use crate::member::Member;
 use crate::rbac;
 
+/// A stock hub reserves fewer names, and the clusters that it has accepted stay.
+fn may_have_name(name: &str, is_new: bool, hub_namespace: &str) -> bool {
+    match is_new {
+        true => !membership::is_reserved_name(name) && name != hub_namespace,
+        false => !membership::is_shared_name(name),
+    }
+}
+
 impl Lifecycle {
     pub async fn accept(&self, meta: &Meta, cluster: &Member) -> Result<()> {
         let name = &*meta.key.name;
         let was_accepted = conditions::is_true(&cluster.conditions, ACCEPTED);
         let is_new = !was_accepted && !conditions::is_true(&cluster.conditions, JOINED);
-        if membership::is_shared_name(name)
-            || (is_new && (membership::is_reserved_name(name) || name == self.hub_namespace))
-        {
+        if !may_have_name(name, is_new, &self.hub_namespace) {
             let refusal = Refusal::new(
                 "ReservedName",
                 format!("the name {name} is reserved, so no cluster can have it"),
@@ -101,5 +107,18 @@ impl Lifecycle {
             }
             created => created,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stock_hubs_cluster_keeps_a_reserved_name_unless_all_clusters_share_it() {
+        let as_new_and_old = |name| [true, false].map(|is_new| may_have_name(name, is_new, "hub"));
+        assert_eq!(as_new_and_old("edge"), [true, true]);
+        assert_eq!(["default", "kube-edge", "hub"].map(as_new_and_old), [[false, true]; 3]);
+        assert_eq!(["work", "registration", "managed-clusters"].map(as_new_and_old), [[false, false]; 3]);
     }
 }
