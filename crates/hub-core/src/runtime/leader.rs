@@ -12,7 +12,7 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 
 use crate::installation::{PART_OF_LABEL, PROJECT, VERSION_ANNOTATION};
-use crate::{Collection, Key, Result, VERSION};
+use crate::{Collection, Key, Meta, Result, VERSION};
 
 /// How long a standby waits after the last renewal that it saw.
 const LEASE_SECONDS: i32 = 15;
@@ -53,6 +53,8 @@ pub(super) struct Election {
     term: Arc<RwLock<Range<Instant>>>,
     /// The version of another holder's Lease, and when it was first seen.
     rival: Option<(Box<str>, Instant)>,
+    /// The Lease as our last attempt wrote it, if that succeeded.
+    renewed: Option<Meta>,
 }
 
 impl Election {
@@ -61,7 +63,7 @@ impl Election {
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "host".to_owned());
         let identity = identity.unwrap_or_else(|| format!("{host}_{:016x}", fastrand::u64(..)));
         let now = Instant::now();
-        Self { leases, key, identity, term: Arc::new(RwLock::new(now..now)), rival: None }
+        Self { leases, key, identity, term: Arc::new(RwLock::new(now..now)), rival: None, renewed: None }
     }
 
     pub fn fence(&self) -> Fence {
@@ -138,6 +140,13 @@ impl Election {
             ..LeaseSpec::default()
         };
         let metadata = json!({"name": self.key.name, "labels": {PART_OF_LABEL: PROJECT}, "annotations": {VERSION_ANNOTATION: VERSION}});
+        // This write is refused if anyone has changed the Lease, so only then is there a need to read it.
+        if let Some(renewed) = self.renewed.take()
+            && let Ok(lease) = self.leases.merge(&renewed, json!({"metadata": metadata, "spec": ours})).await
+        {
+            self.renewed = Some(lease.to_meta());
+            return Ok(true);
+        }
         let Some(lease) = self.leases.get(&self.key).await? else {
             if !may_acquire {
                 return Ok(false);
@@ -155,7 +164,9 @@ impl Election {
             ours.acquire_time = Some(now);
             ours.lease_transitions = Some(theirs.lease_transitions.unwrap_or_default().saturating_add(1));
         }
-        self.leases.merge(&seen, json!({"metadata": metadata, "spec": ours})).await.map(|_| true)
+        self.renewed =
+            Some(self.leases.merge(&seen, json!({"metadata": metadata, "spec": ours})).await?.to_meta());
+        Ok(true)
     }
 
     fn has_lapsed(&mut self, version: &str, now: Instant) -> bool {
