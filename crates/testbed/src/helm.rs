@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::plane::free_port;
-use crate::programs::{chart, tool};
+use crate::programs::{THRIFTY_GO, chart, tool};
 use crate::{ControlPlane, Output, Sandbox};
 
 impl Sandbox {
@@ -15,7 +15,8 @@ impl Sandbox {
         };
         let files = values.iter().map(write).collect::<anyhow::Result<Vec<_>>>()?;
         let arguments: Vec<_> = arguments.iter().copied().chain(files.iter().map(String::as_str)).collect();
-        Output::with(&tool("helm")?, &arguments, &[("HOME", &self.path("helm").display().to_string())]).await
+        let home = self.path("helm").display().to_string();
+        Output::with(&tool("helm")?, &arguments, &[&THRIFTY_GO[..], &[("HOME", &home)]].concat()).await
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType, ExtendedKeyUsagePurpose,
-    IsCa, KeyPair, KeyUsagePurpose, date_time_ymd,
+    IsCa, KeyPair, KeyUsagePurpose, PKCS_ECDSA_P256_SHA256, date_time_ymd,
 };
 
 /// A certificate and its key, in PEM.
@@ -20,7 +20,7 @@ impl Authority {
         let mut params = named(name, None)?;
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::DigitalSignature];
-        Ok(Self(CertifiedIssuer::self_signed(params, KeyPair::generate()?)?))
+        Ok(Self(CertifiedIssuer::self_signed(params, new_key()?)?))
     }
 
     pub fn own(&self) -> Pair {
@@ -37,7 +37,7 @@ impl Authority {
 
     /// For both ends of a connection, under these host names and addresses only.
     pub fn peer(&self, hosts: &[String]) -> anyhow::Result<Pair> {
-        let (key, mut params) = (KeyPair::generate()?, named("peer", None)?);
+        let (key, mut params) = (new_key()?, named("peer", None)?);
         params.subject_alt_names = CertificateParams::new(hosts)?.subject_alt_names;
         params.extended_key_usages =
             vec![ExtendedKeyUsagePurpose::ServerAuth, ExtendedKeyUsagePurpose::ClientAuth];
@@ -52,7 +52,7 @@ impl Authority {
     }
 
     fn issue(&self, mut params: CertificateParams, usage: ExtendedKeyUsagePurpose) -> anyhow::Result<Pair> {
-        let key = KeyPair::generate()?;
+        let key = new_key()?;
         params.extended_key_usages = vec![usage];
         Ok(Pair { certificate: params.signed_by(&key, &self.0)?.pem(), key: key.serialize_pem() })
     }
@@ -62,7 +62,12 @@ impl Authority {
 pub fn signing_request(user: &str, group: &str) -> anyhow::Result<String> {
     let mut params = named(user, Some(group))?;
     params.subject_alt_names.clear();
-    Ok(params.serialize_request(&KeyPair::generate()?)?.pem()?)
+    Ok(params.serialize_request(&new_key()?)?.pem()?)
+}
+
+/// The API server checks a client's certificate on every request, and is far slower at rcgen's default of P-384.
+pub(crate) fn new_key() -> anyhow::Result<KeyPair> {
+    Ok(KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?)
 }
 
 fn named(name: &str, group: Option<&str>) -> anyhow::Result<CertificateParams> {

@@ -7,11 +7,10 @@ use anyhow::Context;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hub_core::{Client, config_from};
-use rcgen::KeyPair;
 use serde_json::{Value, json};
 
-use crate::pki::Authority;
-use crate::programs::tool;
+use crate::pki::{Authority, new_key};
+use crate::programs::{THRIFTY_GO, tool};
 use crate::{Objects, Output, Process, Request, Sandbox, audit, etcd, eventually};
 
 const KUBERNETES_CONTROLLERS: &str = "csrsigning,garbagecollector,namespace,serviceaccount,root-ca-cert-publisher,\
@@ -45,7 +44,8 @@ struct Servers {
     url: String,
     etcd_url: String,
     api_arguments: Vec<String>,
-    api_variables: Vec<(String, String)>,
+    /// The environment of all three programs.
+    variables: Vec<(String, String)>,
     api_server: Option<Process>,
     etcd: Option<Process>,
 }
@@ -139,10 +139,11 @@ impl ControlPlane {
     pub async fn replace_etcd(&mut self, data_dir: &std::path::Path) -> anyhow::Result<()> {
         let servers = &mut self.servers;
         (servers.api_server, servers.etcd) = (None, None);
-        servers.etcd = Some(servers.sandbox.spawn(
+        servers.etcd = Some(servers.sandbox.spawn_with(
             "etcd-replaced",
             &tool("etcd")?,
             &etcd::arguments(data_dir, &servers.etcd_url),
+            &servers.variables,
         )?);
         servers.start_api_server().await?;
         self.controller_manager = servers.start_controller_manager(&self.kubeconfig)?;
@@ -161,7 +162,7 @@ impl Servers {
         durability: Durability,
         is_audited: bool,
     ) -> anyhow::Result<Self> {
-        let (authority, signing_key) = (Authority::new(name)?, KeyPair::generate()?);
+        let (authority, signing_key) = (Authority::new(name)?, new_key()?);
         let (ca, serving) = (authority.own(), authority.server()?);
         let file = |suffix: &str, content: &str| sandbox.write(&format!("{name}-{suffix}"), content);
         file("ca.key", &ca.key)?;
@@ -188,12 +189,11 @@ impl Servers {
             // The default refuses to advertise a loopback address.
             "--endpoint-reconciler-type=none".to_owned(),
         ];
-        // The API servers take most of the tests' time, and this saves a fifth of it. A benchmark's has the defaults.
-        let mut api_variables = Vec::new();
+        // The control planes take most of the tests' time. A benchmark's has the defaults.
+        let mut variables = Vec::new();
         if durability == Durability::Unsynced {
             api_arguments.push("--enable-priority-and-fairness=false".to_owned());
-            let settings = [("GOGC", "400"), ("GOMEMLIMIT", "700MiB"), ("GOMAXPROCS", "1")];
-            api_variables.extend(settings.map(|(name, value)| (name.to_owned(), value.to_owned())));
+            variables.extend(THRIFTY_GO.map(|(name, value)| (name.to_owned(), value.to_owned())));
         }
         if is_audited {
             api_arguments
@@ -203,7 +203,12 @@ impl Servers {
             api_arguments.push("--audit-log-maxsize=100000".to_owned());
         }
         let mut servers = Self {
-            etcd: Some(sandbox.spawn(&format!("etcd-{name}"), &tool("etcd")?, &etcd_arguments)?),
+            etcd: Some(sandbox.spawn_with(
+                &format!("etcd-{name}"),
+                &tool("etcd")?,
+                &etcd_arguments,
+                &variables,
+            )?),
             name: name.to_owned(),
             sandbox: sandbox.clone(),
             url: format!("https://127.0.0.1:{port}"),
@@ -211,7 +216,7 @@ impl Servers {
             api_server: None,
             authority,
             api_arguments,
-            api_variables,
+            variables,
         };
         servers.start_api_server().await?;
         Ok(servers)
@@ -223,7 +228,7 @@ impl Servers {
             &name,
             &tool("kube-apiserver")?,
             &self.api_arguments,
-            &self.api_variables,
+            &self.variables,
         )?);
         let client = self.client("admin", "system:masters").await?;
         // The inner result ends the wait at once if a server has exited.
@@ -248,10 +253,11 @@ impl Servers {
             "--leader-elect=false".to_owned(),
             "--kube-api-qps=200".to_owned(),
         ];
-        self.sandbox.spawn(
+        self.sandbox.spawn_with(
             &format!("kube-controller-manager-{}", self.name),
             &tool("kube-controller-manager")?,
             &arguments,
+            &self.variables,
         )
     }
 

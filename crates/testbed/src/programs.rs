@@ -6,6 +6,10 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, ensure};
 
+/// Go programs spend about a quarter less CPU with these, where many of them share a few cores.
+pub(crate) const THRIFTY_GO: [(&str, &str); 3] =
+    [("GOGC", "400"), ("GOMEMLIMIT", "700MiB"), ("GOMAXPROCS", "1")];
+
 /// The root of the checkout.
 pub fn repository() -> &'static Path {
     let manifest = Path::new(env!("CARGO_MANIFEST_DIR"));
