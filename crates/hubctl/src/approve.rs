@@ -1,13 +1,17 @@
 //! `hubctl approve`
 
+use std::time::Duration;
+
 use anyhow::{Context, bail, ensure};
 use clap::Args;
-use hub_core::api::placement::{ClusterApprovalRequest, Ledger};
-use hub_core::{Record, Scope};
+use hub_core::api::placement::{ClusterApprovalRequest, ClusterResourcePlacement, Hold, Ledger};
+use hub_core::{Meta, Record, Scope};
 use operations::approval::{self, Request};
 
 use crate::consent::Consent;
-use crate::{Hub, Named, output};
+use crate::{Hub, Named, output, poll};
+
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
 pub struct Flags {
@@ -42,7 +46,23 @@ async fn removal(hub: &Hub, named: &Named, abandons: bool, consent: &Consent) ->
     }
     consent.ask(hub, &format!("let {key} go on, so that {}", hold.losses))?;
     approval::approve_removal(&hub.client, &seen, &hold).await?;
-    output::print(&format!("{key}: the removal is approved"))
+    report_answer(hub, &seen, &hold).await
+}
+
+/// An approval fits only the losses that were shown, and those may have changed before the guard reads it.
+async fn report_answer(hub: &Hub, placement: &Meta, approved: &Hold) -> anyhow::Result<()> {
+    let (key, placements) = (&placement.key, hub.client.twins::<ClusterResourcePlacement>());
+    let answer = poll(ANSWER_TIMEOUT, async || {
+        let hold = placements.get(key).await?.and_then(|live| Ledger::of(&live).hold);
+        Ok(hold.as_ref().is_none_or(|hold| hold.id != approved.id).then_some(hold))
+    });
+    match answer.await? {
+        Some(None) => output::print(&format!("{key}: the removal is approved")),
+        Some(Some(hold)) => bail!("{key} changed meanwhile, and needs a new approval: {}", hold.losses),
+        None => {
+            output::print(&format!("{key}: the approval is stored, but hub-workgen has not taken it yet"))
+        }
+    }
 }
 
 async fn stage(hub: &Hub, name: String) -> anyhow::Result<()> {

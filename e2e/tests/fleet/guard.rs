@@ -3,7 +3,7 @@
 use anyhow::Result;
 use hub_core::api::placement::{APPROVAL_ANNOTATION, REMOVAL_HELD};
 use serde_json::{Value, json};
-use testbed::{condition, until};
+use testbed::{condition, eventually, until};
 
 use crate::manifests::{config_map, fleet_object, namespace, placement, requiring, selector};
 use crate::world::{BINDING, PLACEMENT, World, assert_mentions, refusal, scenes, text};
@@ -30,6 +30,7 @@ async fn no_slip_empties_the_fleet_and_a_plan_foretells_what_happens() -> Result
         an_override_that_deletes_is_held_until_it_is_gone
     )?;
     lowering_the_count_loses_no_more_than_the_limit_even_over_a_restart(&mut world).await?;
+    an_approval_that_an_edit_has_overtaken_is_reported(&world).await?;
     crate::previews::random_edits_turn_out_as_planned(&world).await?;
     a_hub_that_refuses_lists_removes_nothing(&mut world).await
 }
@@ -178,7 +179,9 @@ async fn a_terminating_namespace_still_takes_an_approval(world: &World) -> Resul
         .await?;
     held(world, "team/own", "3 clusters (a, b, c) would lose the whole placement").await?;
     assert_eq!(uids(world, "team").await?, before);
-    world.hubctl(&["approve", "removal", "own", "-n", "team", "--yes"]).await?;
+    // If the bindings were deleted before the placement, the hold is about to get a new ID.
+    let approve = ["approve", "removal", "own", "-n", "team", "--yes"];
+    eventually("an approval fits", async || world.hubctl(&approve).await).await?;
     world.spread("team", [""; 3]).await?;
     world.hub.wait_until_gone(NAMESPACED, "team/own").await
 }
@@ -252,6 +255,23 @@ async fn lowering_the_count_loses_no_more_than_the_limit_even_over_a_restart(
         held(world, "fewer", part).await?;
         assert_eq!(running(world).await?, 2);
     }
+    Ok(())
+}
+
+/// On the hold that lowering the count has left.
+async fn an_approval_that_an_edit_has_overtaken_is_reported(world: &World) -> Result<()> {
+    let (before, workgen) = (uids(world, "fewer").await?, &world.fleet.controllers["workgen"]);
+    workgen.pause()?;
+    world.hub.patch(PLACEMENT, "fewer", json!({"spec": {"revisionHistoryLimit": 5}})).await?;
+    let resume = async {
+        let is_approved = |it: &Value| it["metadata"]["annotations"][APPROVAL_ANNOTATION].is_string();
+        world.hub.wait_for(PLACEMENT, "fewer", is_approved).await?;
+        workgen.resume()
+    };
+    let (output, ()) =
+        tokio::try_join!(world.fleet.hubctl(&["approve", "removal", "fewer", "--yes"]), resume)?;
+    assert_mentions(output.error()?, "needs a new approval: 2 clusters");
+    assert_eq!(uids(world, "fewer").await?, before);
     Ok(())
 }
 
