@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use clap::Args;
-use hub_core::api::placement::{ClusterApprovalRequest, ClusterResourcePlacement, Hold, Ledger};
-use hub_core::{Meta, Record, Scope};
+use hub_core::api::placement::{ClusterApprovalRequest, Hold, Ledger};
+use hub_core::{Collection, Key, Record, Scope};
 use operations::approval::{self, Request};
 
 use crate::consent::Consent;
@@ -35,7 +35,7 @@ pub async fn run(hub: &Hub, Flags { name, placement, abandon, consent }: Flags) 
 }
 
 async fn removal(hub: &Hub, named: &Named, abandons: bool, consent: &Consent) -> anyhow::Result<()> {
-    let placement = named.find(hub).await?.1;
+    let (placements, placement) = named.find(hub).await?;
     let (key, seen) = (placement.key(), placement.to_meta());
     let hold = Ledger::of(&placement).hold.with_context(|| format!("no removal of {key} is held"))?;
     if abandons {
@@ -46,12 +46,11 @@ async fn removal(hub: &Hub, named: &Named, abandons: bool, consent: &Consent) ->
     }
     consent.ask(hub, &format!("let {key} go on, so that {}", hold.losses))?;
     approval::approve_removal(&hub.client, &seen, &hold).await?;
-    report_answer(hub, &seen, &hold).await
+    report_answer(&placements, &key, &hold).await
 }
 
 /// An approval fits only the losses that were shown, and those may have changed before the guard reads it.
-async fn report_answer(hub: &Hub, placement: &Meta, approved: &Hold) -> anyhow::Result<()> {
-    let (key, placements) = (&placement.key, hub.client.twins::<ClusterResourcePlacement>());
+async fn report_answer(placements: &Collection, key: &Key, approved: &Hold) -> anyhow::Result<()> {
     let answer = poll(ANSWER_TIMEOUT, async || {
         let hold = placements.get(key).await?.and_then(|live| Ledger::of(&live).hold);
         Ok(hold.as_ref().is_none_or(|hold| hold.id != approved.id).then_some(hold))

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, ensure};
 
-/// Go programs spend about a quarter less CPU with these, where many of them share a few cores.
+/// For Go programs that share a few cores with many others: fewer collections, and no threads that spin.
 pub(crate) const THRIFTY_GO: [(&str, &str); 3] =
     [("GOGC", "400"), ("GOMEMLIMIT", "700MiB"), ("GOMAXPROCS", "1")];
 

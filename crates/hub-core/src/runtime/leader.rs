@@ -9,7 +9,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use k8s_openapi::jiff::Timestamp;
 use parking_lot::RwLock;
 use serde::de::IgnoredAny;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::installation::{PART_OF_LABEL, PROJECT, VERSION_ANNOTATION};
 use crate::{Collection, Key, Meta, Result, VERSION};
@@ -142,9 +142,8 @@ impl Election {
         let metadata = json!({"name": self.key.name, "labels": {PART_OF_LABEL: PROJECT}, "annotations": {VERSION_ANNOTATION: VERSION}});
         // This write is refused if anyone has changed the Lease, so only then is there a need to read it.
         if let Some(renewed) = self.renewed.take()
-            && let Ok(lease) = self.leases.merge(&renewed, json!({"metadata": metadata, "spec": ours})).await
+            && self.write(&renewed, &metadata, &ours).await.is_ok()
         {
-            self.renewed = Some(lease.to_meta());
             return Ok(true);
         }
         let Some(lease) = self.leases.get(&self.key).await? else {
@@ -164,9 +163,13 @@ impl Election {
             ours.acquire_time = Some(now);
             ours.lease_transitions = Some(theirs.lease_transitions.unwrap_or_default().saturating_add(1));
         }
-        self.renewed =
-            Some(self.leases.merge(&seen, json!({"metadata": metadata, "spec": ours})).await?.to_meta());
-        Ok(true)
+        self.write(&seen, &metadata, &ours).await.map(|()| true)
+    }
+
+    async fn write(&mut self, seen: &Meta, metadata: &Value, spec: &LeaseSpec) -> Result<()> {
+        let lease = self.leases.merge(seen, json!({"metadata": metadata, "spec": spec})).await?;
+        self.renewed = Some(lease.to_meta());
+        Ok(())
     }
 
     fn has_lapsed(&mut self, version: &str, now: Instant) -> bool {
