@@ -17,8 +17,12 @@ mod work;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use futures::FutureExt;
 use hub_core::api::work::{AppliedManifestWork, ManifestWork};
-use hub_core::{Backoff, Client, Key, Metric, Program, Readiness, Runtime, Scope, StartOver, config_from};
+use hub_core::{
+    Backoff, Cache, Client, Collection, Key, Metric, Program, Readiness, Record, Runtime, Scope, StartOver,
+    config_from,
+};
 
 pub use flags::Flags;
 use identity::{Credentials, Identity, Rotation};
@@ -76,6 +80,13 @@ pub async fn setup(runtime: &mut Runtime, flags: Flags) -> anyhow::Result<()> {
     addon::setup(runtime, &hub, &flags, &credentials, own_cluster.clone());
     work::setup(runtime, &hub, &flags, &credentials, records, own_cluster);
     Ok(())
+}
+
+/// A cache that nothing waits for, and that is filled once this process leads. Check its freshness.
+fn watch_in_background<R: Record>(runtime: &mut Runtime, live: Collection, scope: Scope) -> Cache<R> {
+    let cache = Cache::new(live, scope);
+    runtime.spawn(cache.clone().run().map(Ok));
+    cache
 }
 
 /// Asking to join again takes writes, and the caches that leadership waits for would never sync without it.

@@ -6,9 +6,9 @@ mod health;
 use hub_core::api::addon::ManagedClusterAddOn;
 use hub_core::{Cache, Client, Runtime, Scope};
 
-use crate::Flags;
 use crate::identity::Credentials;
 use crate::report::OwnCluster;
+use crate::{Flags, watch_in_background};
 
 pub fn setup(
     runtime: &mut Runtime,
@@ -19,7 +19,7 @@ pub fn setup(
 ) {
     // Works must go on when a denied or leaving cluster can no longer read these.
     let addons =
-        runtime.watch_in_background(hub.of::<ManagedClusterAddOn>(), Scope::namespace(&flags.cluster_name));
+        watch_in_background(runtime, hub.of::<ManagedClusterAddOn>(), Scope::namespace(&flags.cluster_name));
     health::start(runtime, &addons, own);
     certificates::start(runtime, &addons, hub, flags, credentials.hub.clone());
 }

@@ -24,9 +24,9 @@ use heartbeat::Heartbeat;
 use nodes::Node;
 use status::Reporter;
 
-use crate::Flags;
 use crate::identity::{Credentials, Rotation};
 use crate::work::Stamps;
+use crate::{Flags, watch_in_background};
 
 /// The member's ManagedCluster.
 #[derive(PartialEq)]
@@ -66,7 +66,7 @@ pub fn setup(
 ) -> anyhow::Result<Cache<OwnCluster>> {
     let (member, key) = (runtime.client.clone(), Key::named(&flags.cluster_name));
     // Works must go on when a leaving cluster can no longer read this, so start-up does not wait for it.
-    let own = runtime.watch_in_background(hub.of::<ManagedCluster>(), Scope::name(&key.name));
+    let own = watch_in_background(runtime, hub.of::<ManagedCluster>(), Scope::name(&key.name));
     let reporter = Arc::new(Reporter {
         nodes: runtime.watch(member.of::<v1::Node>(), Scope::default())?,
         heartbeat: Arc::new(Heartbeat::new(hub, &key.name)),

@@ -9,6 +9,7 @@ use k8s_openapi::api::core::v1::Namespace;
 use serde_json::json;
 
 use super::OwnCluster;
+use crate::watch_in_background;
 
 const AVAILABLE: &str = "NamespaceAvailable";
 
@@ -22,7 +23,7 @@ struct Keeper {
 pub fn start(runtime: &mut Runtime, own: &Cache<OwnCluster>, cluster: Key, hub_hash: &str) {
     let label = format!("clusterset.open-cluster-management.io/{hub_hash:.63}").leak();
     let namespaces = runtime.client.of::<Namespace>().metadata_only();
-    let namespaces = runtime.watch_in_background(namespaces, Scope::label_equals(label, "true"));
+    let namespaces = watch_in_background(runtime, namespaces, Scope::label_equals(label, "true"));
     let queue = runtime.queue("managed-namespaces");
     own.on_change(queue.on(|queue, change: &Change<OwnCluster>| {
         if change.affects(|own| &own.status.managed_namespaces) {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use hub_core::api::work::{AppliedResource, FIELD_MANAGER, ManifestWorkSpec, ResourceIdentifier};
-use hub_core::{Catalog, Error, Key, Meta, Object, Result};
+use hub_core::{Catalog, Error, Key, Meta, Object, Result, ServedKind};
 use serde_json::Value;
 
 use super::ledger::OpenRecord;
@@ -78,7 +78,7 @@ impl Applier {
             self.survey(&record.meta.key, &catalog)?
         };
         let rank = |id: &ResourceIdentifier| {
-            catalog.find_plural(&id.group, &id.resource).map(|kind| manifest::rank(&kind.resource.kind))
+            served_kind(&catalog, id).ok().flatten().map(|kind| manifest::rank(&kind.resource.kind))
         };
         leaving.sort_by_key(|entry| Reverse(rank(&entry.id)));
 
@@ -145,12 +145,7 @@ impl Applier {
         spares_owned: bool,
         catalog: &Catalog,
     ) -> Result<Fate> {
-        let Some(kind) = catalog.find_plural(&entry.id.group, &entry.id.resource) else {
-            return match catalog.is_unreachable(&entry.id.group) {
-                true => Err(Error::Transport(format!("the API group {} does not answer", entry.id.group))),
-                false => Ok(Fate::Settled),
-            };
-        };
+        let Some(kind) = served_kind(catalog, &entry.id)? else { return Ok(Fate::Settled) };
         let objects = self.member.collection(kind.resource.clone()).metadata_only();
         let Some(live) = objects.get(&key_of(&entry.id)).await?.filter(|live| is_recorded(entry, live))
         else {
@@ -169,6 +164,17 @@ impl Applier {
         let lingering = objects.delete_any_version(&live.to_meta()).await?;
         Ok(if lingering.is_some() { Fate::Lingering } else { Fate::Settled })
     }
+}
+
+/// The kind of a recorded object. None means that it is gone with all its objects, which a silent API group does not prove.
+pub fn served_kind<'a>(catalog: &'a Catalog, id: &ResourceIdentifier) -> Result<Option<&'a ServedKind>> {
+    let found = catalog
+        .preferred()
+        .find(|kind| kind.resource.plural == id.resource && kind.resource.group == id.group);
+    if found.is_none() && catalog.is_unreachable(&id.group) {
+        return Err(Error::Transport(format!("the API group {} does not answer", id.group)));
+    }
+    Ok(found)
 }
 
 /// Whether `live` is the object that was applied, and not another of the same name. If the agent stopped
@@ -196,6 +202,14 @@ mod tests {
             namespace: namespace.into(),
             name: name.into(),
         }
+    }
+
+    #[test]
+    fn a_kind_is_not_gone_while_its_api_group_is_silent() {
+        let groups = json!([{"metadata": {"name": "silent.example"}, "versions": [{"version": "v1", "freshness": "Stale"}]}]);
+        let catalog = Catalog::new(serde_json::from_value(groups).unwrap());
+        assert!(served_kind(&catalog, &id("silent.example", "widgets", "", "w")).is_err());
+        assert_eq!(served_kind(&catalog, &id("gone.example", "widgets", "", "w")).unwrap(), None);
     }
 
     #[test]

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::Applier;
 use super::ledger::OpenRecord;
+use super::remove::served_kind;
 use super::tracker::key_of;
 use crate::PROGRAM;
 
@@ -29,7 +30,7 @@ impl Applier {
         }
         let (catalog, mut owned) = (self.discovery.refresh().await?, Vec::new());
         for entry in &record.entries {
-            let Some(kind) = catalog.find_plural(&entry.id.group, &entry.id.resource) else { continue };
+            let Some(kind) = served_kind(&catalog, &entry.id)? else { continue };
             let live = match self
                 .member
                 .collection(kind.resource.clone())

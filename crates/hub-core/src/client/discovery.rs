@@ -86,11 +86,6 @@ impl Catalog {
         self.preferred().find(|served| served.resource.kind == kind && served.resource.group == group)
     }
 
-    /// A kind at its preferred version, by its plural.
-    pub fn find_plural(&self, group: &str, plural: &str) -> Option<&ServedKind> {
-        self.preferred().find(|served| served.resource.plural == plural && served.resource.group == group)
-    }
-
     /// Each kind once.
     pub fn preferred(&self) -> impl Iterator<Item = &ServedKind> {
         self.kinds.iter().filter(|served| served.preferred)

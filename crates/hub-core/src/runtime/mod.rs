@@ -126,13 +126,6 @@ impl Runtime {
         cache
     }
 
-    /// A cache that nothing waits for, and that is filled once this process leads. Check its freshness.
-    pub fn watch_in_background<R: Record>(&mut self, live: Collection, scope: Scope) -> Cache<R> {
-        let cache = Cache::new(live, scope);
-        self.spawn(cache.clone().run().map(Ok));
-        cache
-    }
-
     /// A queue for [`Self::control`]. Its name is the `controller` label in metrics.
     pub fn queue(&self, name: &'static str) -> Queue {
         Queue::new(name, &self.rules.metrics)
