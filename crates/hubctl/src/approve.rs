@@ -1,17 +1,13 @@
 //! `hubctl approve`
 
-use std::time::Duration;
-
 use anyhow::{Context, bail, ensure};
 use clap::Args;
-use hub_core::api::placement::{ClusterApprovalRequest, Hold, Ledger};
-use hub_core::{Collection, Key, Record, Scope};
-use operations::approval::{self, Request};
+use hub_core::api::placement::{ClusterApprovalRequest, Ledger};
+use hub_core::{Record, Scope};
+use operations::approval::{self, Answer, Request};
 
 use crate::consent::Consent;
-use crate::{Hub, Named, output, poll};
-
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
+use crate::{Hub, Named, output};
 
 #[derive(Args)]
 pub struct Flags {
@@ -35,7 +31,7 @@ pub async fn run(hub: &Hub, Flags { name, placement, abandon, consent }: Flags) 
 }
 
 async fn removal(hub: &Hub, named: &Named, abandons: bool, consent: &Consent) -> anyhow::Result<()> {
-    let (placements, placement) = named.find(hub).await?;
+    let (_, placement) = named.find(hub).await?;
     let (key, seen) = (placement.key(), placement.to_meta());
     let hold = Ledger::of(&placement).hold.with_context(|| format!("no removal of {key} is held"))?;
     if abandons {
@@ -45,20 +41,12 @@ async fn removal(hub: &Hub, named: &Named, abandons: bool, consent: &Consent) ->
         return output::print(&format!("{key}: its objects stay"));
     }
     consent.ask(hub, &format!("let {key} go on, so that {}", hold.losses))?;
-    approval::approve_removal(&hub.client, &seen, &hold).await?;
-    report_answer(&placements, &key, &hold).await
-}
-
-/// An approval fits only the losses that were shown, and those may have changed before the guard reads it.
-async fn report_answer(placements: &Collection, key: &Key, approved: &Hold) -> anyhow::Result<()> {
-    let answer = poll(ANSWER_TIMEOUT, async || {
-        let hold = placements.get(key).await?.and_then(|live| Ledger::of(&live).hold);
-        Ok(hold.as_ref().is_none_or(|hold| hold.id != approved.id).then_some(hold))
-    });
-    match answer.await? {
-        Some(None) => output::print(&format!("{key}: the removal is approved")),
-        Some(Some(hold)) => bail!("{key} changed meanwhile, and needs a new approval: {}", hold.losses),
-        None => {
+    match approval::approve_removal(&hub.client, &seen, &hold).await? {
+        Answer::Taken => output::print(&format!("{key}: the removal is approved")),
+        Answer::Overtaken(hold) => {
+            bail!("{key} changed meanwhile, and needs a new approval: {}", hold.losses)
+        }
+        Answer::Silence => {
             output::print(&format!("{key}: the approval is stored, but hub-workgen has not taken it yet"))
         }
     }

@@ -24,15 +24,15 @@ mod token;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 use hub_core::api::placement::ClusterResourcePlacement;
-use hub_core::{Backoff, Client, Collection, DEFAULT_NAMESPACE, Discovery, Key, Object, load_context};
+use hub_core::{Client, Collection, DEFAULT_NAMESPACE, Discovery, Key, Object, load_context};
 use kube::Resource;
+use operations::poll;
 
 use cluster::{Names, accept, cordon, deny, describe, drain, remove};
 pub use output::printable;
@@ -215,21 +215,5 @@ impl Hub {
             );
         }
         Ok(self.client.of::<K>())
-    }
-}
-
-/// Tries `attempt` until it gives a value. None means that the time ran out.
-async fn poll<T>(
-    timeout: Duration,
-    mut attempt: impl AsyncFnMut() -> anyhow::Result<Option<T>>,
-) -> anyhow::Result<Option<T>> {
-    let (began, mut backoff) =
-        (Instant::now(), Backoff::new(Duration::from_millis(50), Duration::from_millis(500)));
-    loop {
-        let result = attempt().await?;
-        if result.is_some() || began.elapsed() >= timeout {
-            return Ok(result);
-        }
-        backoff.wait().await;
     }
 }

@@ -1,12 +1,18 @@
 //! Approving a stage, or a removal that the guard holds.
 
+use std::time::Duration;
+
 use hub_core::api::placement::{
     APPROVAL_ANNOTATION, APPROVED, ApprovalSpec, ApprovalStatus, ClusterApprovalRequest,
-    ClusterResourcePlacement, DeletePropagation, Hold,
+    ClusterResourcePlacement, DeletePropagation, Hold, Ledger,
 };
 use hub_core::conditions::{self, Condition};
 use hub_core::{Client, Key, Meta, Object, Record, Refusal, Result, Timestamp};
 use serde_json::json;
+
+use crate::poll;
+
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A staged run's request for an approval.
 #[derive(PartialEq)]
@@ -44,10 +50,28 @@ impl Request {
     }
 }
 
+/// What the guard has made of an approval.
+pub enum Answer {
+    Taken,
+    /// The losses have changed since they were shown, and these are held now.
+    Overtaken(Hold),
+    /// The approval is stored, and may still be taken.
+    Silence,
+}
+
 /// The hold's ID names what was shown, so a change in between is not approved.
-pub async fn approve_removal(client: &Client, placement: &Meta, hold: &Hold) -> Result<()> {
-    let patch = json!({"metadata": {"annotations": {APPROVAL_ANNOTATION: hold.id}}});
-    client.twins::<ClusterResourcePlacement>().merge_any_version(placement, patch).await.map(drop)
+pub async fn approve_removal(client: &Client, placement: &Meta, approved: &Hold) -> anyhow::Result<Answer> {
+    let placements = client.twins::<ClusterResourcePlacement>();
+    let patch = json!({"metadata": {"annotations": {APPROVAL_ANNOTATION: approved.id}}});
+    placements.merge_any_version(placement, patch).await?;
+    let (key, id) = (placement.key.clone(), approved.id.clone());
+    let answer = poll(ANSWER_TIMEOUT, async move || {
+        Ok(match placements.get(&key).await?.and_then(|live| Ledger::of(&live).hold) {
+            None => Some(Answer::Taken),
+            Some(hold) => (hold.id != id).then_some(Answer::Overtaken(hold)),
+        })
+    });
+    Ok(answer.await?.unwrap_or(Answer::Silence))
 }
 
 /// Lets a deleted placement go without its objects.

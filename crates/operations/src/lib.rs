@@ -8,3 +8,7 @@ pub mod runs;
 pub mod situation;
 pub mod summary;
 pub mod text;
+
+mod waiting;
+
+pub use waiting::poll;

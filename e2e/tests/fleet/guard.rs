@@ -261,16 +261,34 @@ async fn lowering_the_count_loses_no_more_than_the_limit_even_over_a_restart(
 /// On the hold that lowering the count has left.
 async fn an_approval_that_an_edit_has_overtaken_is_reported(world: &World) -> Result<()> {
     let (before, workgen) = (uids(world, "fewer").await?, &world.fleet.controllers["workgen"]);
-    workgen.pause()?;
-    world.hub.patch(PLACEMENT, "fewer", json!({"spec": {"revisionHistoryLimit": 5}})).await?;
-    let resume = async {
-        let is_approved = |it: &Value| it["metadata"]["annotations"][APPROVAL_ANNOTATION].is_string();
-        world.hub.wait_for(PLACEMENT, "fewer", is_approved).await?;
-        workgen.resume()
-    };
-    let (output, ()) =
-        tokio::try_join!(world.fleet.hubctl(&["approve", "removal", "fewer", "--yes"]), resume)?;
-    assert_mentions(output.error()?, "needs a new approval: 2 clusters");
+    let dashboard = world.fleet.start_dashboard(&[]).await?;
+    let visitor = dashboard.enter().await?;
+    for (history, uses_dashboard) in [(5, false), (6, true)] {
+        workgen.pause()?;
+        let unapproved = json!({"annotations": {APPROVAL_ANNOTATION: null}});
+        world
+            .hub
+            .patch(
+                PLACEMENT,
+                "fewer",
+                json!({"metadata": unapproved, "spec": {"revisionHistoryLimit": history}}),
+            )
+            .await?;
+        let resume = async {
+            let is_approved = |it: &Value| it["metadata"]["annotations"][APPROVAL_ANNOTATION].is_string();
+            world.hub.wait_for(PLACEMENT, "fewer", is_approved).await?;
+            workgen.resume()
+        };
+        let approve = async {
+            match uses_dashboard {
+                true => refusal(visitor.act("/act/approve-removal?name=fewer", "Delete them").await),
+                false => refusal(world.hubctl(&["approve", "removal", "fewer", "--yes"]).await),
+            }
+        };
+        let (said, resumed) = tokio::join!(approve, resume);
+        resumed?;
+        assert_mentions(said, "needs a new approval: 2 clusters");
+    }
     assert_eq!(uids(world, "fewer").await?, before);
     Ok(())
 }

@@ -10,7 +10,7 @@ use hub_core::api::placement::{
 };
 use hub_core::conditions::counted;
 use hub_core::{Client, Collection, Key, Object, Record};
-use operations::approval::{self, Request};
+use operations::approval::{self, Answer, Request};
 use operations::join::{Application, Doubt};
 use operations::runs::{self, Run, Runs};
 
@@ -145,7 +145,15 @@ fn approve_removal<'a>(client: &'a Client, placement: &Object) -> Result<Proposa
     let abandon = seen
         .deleting
         .then(|| choice("Leave them running", async move { approval::abandon(client, &kept).await }));
-    let approve = choice("Delete them", async move { approval::approve_removal(client, &seen, &hold).await });
+    let approve = choice("Delete them", async move {
+        match approval::approve_removal(client, &seen, &hold).await? {
+            Answer::Taken | Answer::Silence => Ok(()),
+            Answer::Overtaken(hold) => Err(Failure::Outdated(format!(
+                "{} changed meanwhile, and needs a new approval: {}",
+                seen.key, hold.losses
+            ))),
+        }
+    });
     Ok(Proposal {
         title: format!("Let {key} delete these objects?"),
         choices: abandon.into_iter().chain([approve]).collect(),
