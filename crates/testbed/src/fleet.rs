@@ -30,21 +30,25 @@ pub fn without_delay() -> Value {
 impl Fleet {
     /// A control plane that is not a hub yet.
     pub async fn bare(sandbox: &Arc<Sandbox>, durability: Durability) -> anyhow::Result<Self> {
-        let hub = ControlPlane::start(sandbox, "hub", durability, true).await?;
-        Ok(Self { controllers: BTreeMap::new(), pods: BTreeMap::new(), hub, sandbox: sandbox.clone() })
+        Ok(Self::on(ControlPlane::start(sandbox, "hub", durability, true).await?))
+    }
+
+    /// A hub that is installed [`without_delay`], on the API server of an earlier one if that is spare.
+    pub async fn reused(sandbox: &Arc<Sandbox>) -> anyhow::Result<Self> {
+        let prepare = async |hub: &ControlPlane| install(hub, without_delay()).await;
+        let mut fleet = Self::on(ControlPlane::reused(sandbox, "hub", true, prepare).await?);
+        fleet.find_pods().await?;
+        Ok(fleet)
+    }
+
+    fn on(hub: ControlPlane) -> Self {
+        Self { controllers: BTreeMap::new(), pods: BTreeMap::new(), sandbox: hub.sandbox().clone(), hub }
     }
 
     /// Installs the chart, or upgrades to these values. As in a rolling update, the running controllers stop
     /// cleanly and come back as their new pods. No other is started.
     pub async fn install(&mut self, values: Value) -> anyhow::Result<()> {
-        let mut wanted = crds::hub();
-        wanted.retain(|crd| match crd.spec.names.kind.as_str() {
-            "Etcd" | "EtcdCopyBackupsTask" => values["crds"]["etcd"] == true,
-            "ControllerManagerConfig" => values["crds"]["controllerManagerConfig"] == true,
-            _ => true,
-        });
-        self.hub.install(PROJECT, DEFAULT_NAMESPACE, values).await?;
-        self.hub.objects.wait_until_served(&wanted).await?;
+        install(&self.hub, values).await?;
         self.find_pods().await?;
         for (name, old) in std::mem::take(&mut self.controllers) {
             old.stop().await?;
@@ -145,4 +149,15 @@ impl Fleet {
     pub async fn wait_until_available(&self, cluster: &str) -> anyhow::Result<()> {
         self.hub.objects.wait_for_condition("ManagedCluster", cluster, AVAILABLE, "True").await.map(drop)
     }
+}
+
+async fn install(hub: &ControlPlane, values: Value) -> anyhow::Result<()> {
+    let mut wanted = crds::hub();
+    wanted.retain(|crd| match crd.spec.names.kind.as_str() {
+        "Etcd" | "EtcdCopyBackupsTask" => values["crds"]["etcd"] == true,
+        "ControllerManagerConfig" => values["crds"]["controllerManagerConfig"] == true,
+        _ => true,
+    });
+    hub.install(PROJECT, DEFAULT_NAMESPACE, values).await?;
+    hub.objects.wait_until_served(&wanted).await
 }

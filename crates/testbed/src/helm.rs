@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use crate::plane::free_port;
 use crate::programs::{THRIFTY_GO, chart, tool};
 use crate::{ControlPlane, Output, Sandbox};
 
@@ -27,8 +26,7 @@ impl ControlPlane {
 
     /// Installs or upgrades one of fleethub's charts, as the release of the same name.
     pub async fn install(&self, name: &str, namespace: &str, values: Value) -> anyhow::Result<()> {
-        // Something on this machine may hold the usual port on every address.
-        let port = json!({"global": {"metricsPort": *self.metrics_port.get_or_init(free_port)}});
+        let port = json!({"global": {"metricsPort": self.metrics_port()}});
         let arguments =
             ["upgrade", "--install", name, &chart(name), "--namespace", namespace, "--create-namespace"];
         self.helm(&arguments, &[port, values]).await?.ok().map(drop)

@@ -23,8 +23,25 @@ impl Member {
     /// A control plane with the agent's chart installed, and the agent not started yet.
     pub async fn start(sandbox: &Arc<Sandbox>, name: &str) -> anyhow::Result<Self> {
         let plane = ControlPlane::start(sandbox, name, Durability::Unsynced, false).await?;
-        let pod = install(&plane, json!({})).await?;
-        Ok(Self { agent: None, pod, node: SimulatedNode::start(&plane.objects).await?, plane })
+        install(&plane, json!({})).await?;
+        Self::on(plane).await
+    }
+
+    /// Like [`Self::start`], on the API server of an earlier member of this name if one is spare.
+    pub async fn reused(sandbox: &Arc<Sandbox>, name: &str) -> anyhow::Result<Self> {
+        Self::on(
+            ControlPlane::reused(sandbox, name, false, async |plane| install(plane, json!({})).await).await?,
+        )
+        .await
+    }
+
+    async fn on(plane: ControlPlane) -> anyhow::Result<Self> {
+        Ok(Self {
+            agent: None,
+            pod: agent_pod(&plane).await?,
+            node: SimulatedNode::start(&plane.objects).await?,
+            plane,
+        })
     }
 
     /// Stops the agent, and upgrades its release to these values.
@@ -32,7 +49,8 @@ impl Member {
         if let Some(agent) = self.agent.take() {
             agent.stop().await?;
         }
-        self.pod = install(&self.plane, values).await?;
+        install(&self.plane, values).await?;
+        self.pod = agent_pod(&self.plane).await?;
         Ok(())
     }
 
@@ -46,10 +64,13 @@ impl Member {
     }
 }
 
-async fn install(plane: &ControlPlane, mut values: Value) -> anyhow::Result<Pod> {
+async fn install(plane: &ControlPlane, mut values: Value) -> anyhow::Result<()> {
     // A pod object would count against the node's free capacity, which tests expect to be whole.
     (values["clusterName"], values["replicas"]) = (json!(plane.name), json!(0));
     plane.install("agent", AGENT_NAMESPACE, values).await?;
-    plane.objects.wait_until_served(&crds::member()).await?;
+    plane.objects.wait_until_served(&crds::member()).await
+}
+
+async fn agent_pod(plane: &ControlPlane) -> anyhow::Result<Pod> {
     Pod::of(plane, AGENT_NAMESPACE, "hub-agent", &format!("hub-agent-{}", plane.name)).await
 }

@@ -76,6 +76,12 @@ impl Process {
         Ok(self.child.lock().try_wait()?)
     }
 
+    pub(crate) fn kill(&mut self) {
+        let child = self.child.get_mut();
+        let _ = child.kill();
+        let _ = child.wait();
+    }
+
     pub fn terminate(&self) -> anyhow::Result<()> {
         self.signal(Signal::TERM)
     }
@@ -159,9 +165,7 @@ pub(crate) fn take_peak_memory(id: u32) -> anyhow::Result<u64> {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        let child = self.child.get_mut();
-        let _ = child.kill();
-        let _ = child.wait();
+        self.kill();
     }
 }
 

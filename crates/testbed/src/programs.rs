@@ -8,7 +8,7 @@ use anyhow::{Context, ensure};
 
 /// For Go programs that share a few cores with many others: fewer collections, and no threads that spin.
 pub(crate) const THRIFTY_GO: [(&str, &str); 3] =
-    [("GOGC", "400"), ("GOMEMLIMIT", "700MiB"), ("GOMAXPROCS", "1")];
+    [("GOGC", "400"), ("GOMEMLIMIT", "1GiB"), ("GOMAXPROCS", "1")];
 
 /// The root of the checkout.
 pub fn repository() -> &'static Path {

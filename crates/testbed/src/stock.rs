@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, ensure};
 use hub_core::DEFAULT_NAMESPACE;
 
-use crate::plane::free_port;
+use crate::free_port;
 use crate::{AGENT_NAMESPACE, ControlPlane, Fleet, Member, Process, until};
 
 /// The operator gives both programs the UID of its own object.

@@ -6,7 +6,9 @@ use anyhow::{Context, ensure};
 
 /// Generous, because it only decides how long a failure takes to show.
 const TIMEOUT: Duration = Duration::from_secs(300);
-const PAUSE: Duration = Duration::from_millis(100);
+/// Between these, a pause is a quarter of the wait so far. Each attempt takes processor time from what is awaited.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 /// Tries `attempt` until it succeeds. If it never does, its last error says what was seen instead.
 pub async fn eventually<T>(
@@ -19,7 +21,7 @@ pub async fn eventually<T>(
         if result.is_ok() || began.elapsed() > TIMEOUT {
             return result.with_context(|| format!("gave up waiting until {what}"));
         }
-        tokio::time::sleep(PAUSE).await;
+        tokio::time::sleep((began.elapsed() / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)).await;
     }
 }
 

@@ -201,6 +201,8 @@ async fn an_agent_asks_to_join_again_after_expiry_and_after_a_change_of_hub() ->
     other.deliver("w", &manifests, json!({})).await?;
     let adopted = member.get("ConfigMap", "default/c").await?;
     assert_eq!((&adopted["metadata"]["uid"], &adopted["data"]["key"]), (&uid, &json!("1")));
+    // It must not outlive its new hub, whose API server goes on to another test.
+    world.members[0].agent = None;
     Ok(())
 }
 

@@ -42,10 +42,14 @@ pub struct World {
 impl World {
     /// Control planes for a hub and for these members, with nothing of fleethub's running.
     pub async fn bare(members: &[&str]) -> Result<Self> {
+        Self::around(async |sandbox| Fleet::bare(sandbox, Durability::Unsynced).await, members).await
+    }
+
+    async fn around(hub: impl AsyncFnOnce(&Arc<Sandbox>) -> Result<Fleet>, members: &[&str]) -> Result<Self> {
         let turn = FLEETS.acquire().await?;
         let sandbox = Arc::new(Sandbox::new()?);
-        let members = try_join_all(members.iter().map(|name| Member::start(&sandbox, name)));
-        let (fleet, members) = tokio::try_join!(Fleet::bare(&sandbox, Durability::Unsynced), members)?;
+        let members = try_join_all(members.iter().map(|name| Member::reused(&sandbox, name)));
+        let (fleet, members) = tokio::try_join!(hub(&sandbox), members)?;
         Ok(Self {
             hub: fleet.hub.objects.clone(),
             members,
@@ -57,16 +61,20 @@ impl World {
 
     /// A running hub, and members that have not asked to join.
     pub async fn unjoined(members: &[&str]) -> Result<Self> {
-        Self::installed(members, json!({})).await
+        Self::around(Fleet::reused, members).await?.running().await
     }
 
     /// Like [`Self::unjoined`], with these of the chart's values.
     pub async fn installed(members: &[&str], values: Value) -> Result<Self> {
         let mut world = Self::bare(members).await?;
         world.install(values).await?;
-        world.fleet.start_controllers()?;
-        world.fleet.settle().await?;
-        Ok(world)
+        world.running().await
+    }
+
+    async fn running(mut self) -> Result<Self> {
+        self.fleet.start_controllers()?;
+        self.fleet.settle().await?;
+        Ok(self)
     }
 
     pub async fn joined(members: &[&str]) -> Result<Self> {

@@ -6,7 +6,7 @@ use futures::future::try_join_all;
 use serde_json::json;
 
 use super::proxy::Proxy;
-use crate::{ControlPlane, Durability, Fleet, Member, Pod, Process, Sandbox, without_delay};
+use crate::{ControlPlane, Fleet, Member, Pod, Process, Sandbox};
 
 pub const MEMBERS: [&str; 3] = ["a", "b", "c"];
 /// So short that a member which is cut off soon counts as offline.
@@ -29,9 +29,8 @@ pub enum Program {
 
 impl Rig {
     pub async fn start(sandbox: &Arc<Sandbox>) -> anyhow::Result<Self> {
-        let members = try_join_all(MEMBERS.map(|name| Member::start(sandbox, name)));
-        let (mut fleet, mut members) = tokio::try_join!(Fleet::bare(sandbox, Durability::Unsynced), members)?;
-        fleet.install(without_delay()).await?;
+        let members = try_join_all(MEMBERS.map(|name| Member::reused(sandbox, name)));
+        let (mut fleet, mut members) = tokio::try_join!(Fleet::reused(sandbox), members)?;
         let mut proxies = Vec::new();
         for (name, pod) in &fleet.pods {
             proxies.push((format!("{name} to the hub"), divert(pod, &fleet.hub).await?));

@@ -1,26 +1,24 @@
-//! One etcd, spoken to through its JSON gateway and etcdctl, so that tests share no code with the backup program's client.
+//! One etcd on loopback.
 
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use serde_json::{Value, json};
-
-use crate::plane::free_port;
-use crate::{Output, Process, Sandbox, eventually, tool};
+use super::Endpoint;
+use crate::{Process, Sandbox, eventually, free_port, tool};
 
 pub struct Etcd {
-    pub url: String,
     pub data_dir: PathBuf,
+    endpoint: Endpoint,
     arguments: Vec<String>,
     process: Option<Process>,
-    client: reqwest::Client,
 }
 
-pub(crate) fn http_client() -> reqwest::ClientBuilder {
-    hub_core::install_tls_provider();
-    reqwest::Client::builder().no_proxy()
+impl Deref for Etcd {
+    type Target = Endpoint;
+
+    fn deref(&self) -> &Endpoint {
+        &self.endpoint
+    }
 }
 
 /// The flags of a lone member on loopback.
@@ -43,7 +41,7 @@ impl Etcd {
         let quick = ["--unsafe-no-fsync", "--heartbeat-interval=20", "--election-timeout=200"];
         let mut arguments = arguments(&data_dir, &url);
         arguments.extend(quick.iter().chain(flags).map(|flag| flag.replace("{url}", &url)));
-        let mut etcd = Self { url, data_dir, arguments, process: None, client: http_client().build()? };
+        let mut etcd = Self { endpoint: Endpoint::new(&url)?, data_dir, arguments, process: None };
         etcd.restart(sandbox).await?;
         Ok(etcd)
     }
@@ -64,57 +62,4 @@ impl Etcd {
         self.process = Some(process);
         Ok(())
     }
-
-    pub async fn call(&self, path: &str, request: Value) -> anyhow::Result<Value> {
-        let answer =
-            self.client.post(format!("{}/v3/{path}", self.url)).body(request.to_string()).send().await?;
-        let (status, body) = (answer.status(), answer.bytes().await?);
-        ensure!(status.is_success(), "etcd says: {}", String::from_utf8_lossy(&body));
-        Ok(serde_json::from_slice(&body)?)
-    }
-
-    /// One transaction. Returns the revision after it.
-    pub async fn write(&self, operations: &[Value]) -> anyhow::Result<i64> {
-        number(&self.call("kv/txn", json!({"success": operations})).await?["header"]["revision"])
-    }
-
-    pub async fn revision(&self) -> anyhow::Result<i64> {
-        number(&self.call("kv/range", json!({"key": "AA=="})).await?["header"]["revision"])
-    }
-
-    /// The revision, and every key with its value, revisions, version and lease.
-    pub async fn state(&self) -> anyhow::Result<(i64, Value)> {
-        // The gateway passes on no more than 4 MiB.
-        let printed = Output::of(
-            &tool("etcdctl")?,
-            &["get", "", "--prefix", "--write-out=json", "--endpoints", &self.url],
-        )
-        .await?
-        .ok()?;
-        let mut all: Value = serde_json::from_str(&printed)?;
-        Ok((all["header"]["revision"].as_i64().context("there is no revision")?, all["kvs"].take()))
-    }
-
-    pub async fn grant(&self, lease: i64, seconds: i64) -> anyhow::Result<()> {
-        self.call("lease/grant", json!({"ID": lease.to_string(), "TTL": seconds})).await.map(drop)
-    }
-
-    pub async fn compact(&self, revision: i64) -> anyhow::Result<()> {
-        self.call("kv/compaction", json!({"revision": revision, "physical": true})).await.map(drop)
-    }
-}
-
-/// The gateway writes 64-bit numbers as text.
-fn number(value: &Value) -> anyhow::Result<i64> {
-    Ok(value.as_str().context("etcd's answer lacks a number")?.parse()?)
-}
-
-/// A lease of 0 is none.
-pub fn put(key: impl AsRef<[u8]>, value: impl AsRef<[u8]>, lease: i64) -> Value {
-    json!({"request_put": {"key": STANDARD.encode(key), "value": STANDARD.encode(value), "lease": lease.to_string()}})
-}
-
-/// An empty `end` deletes the one key.
-pub fn delete(key: impl AsRef<[u8]>, end: impl AsRef<[u8]>) -> Value {
-    json!({"request_delete_range": {"key": STANDARD.encode(key), "range_end": STANDARD.encode(end)}})
 }

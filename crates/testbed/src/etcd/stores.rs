@@ -11,8 +11,8 @@ use ring::hmac;
 use serde_json::json;
 
 use super::Lab;
-use super::server::http_client;
-use crate::plane::free_port;
+use super::http_client;
+use crate::free_port;
 use crate::{Authority, Output, Process, eventually, tool};
 
 const ACCOUNT: &str = "tester";
