@@ -12,6 +12,8 @@ use crate::{Backoff, Collection, Error, Object, Scope};
 
 /// The longest wait for the next page of a list.
 const PAGE_DEADLINE: Duration = Duration::from_secs(60);
+/// A page is held several times over while it is read, which sets a controller's peak memory.
+const PAGE_SIZE: u32 = 200;
 
 /// Lists and watches `scope` for ever, and hands each event or failure to `handle`.
 pub async fn follow(
@@ -81,6 +83,7 @@ fn open_as<const METADATA: bool>(collection: &Collection, scope: &Scope) -> Even
     let mut config = watcher::Config {
         label_selector: scope.label_selector(),
         field_selector: scope.field_selector(),
+        page_size: Some(PAGE_SIZE),
         ..Default::default()
     };
     if collection.may_lag() {
