@@ -3,12 +3,13 @@
 //! That list names every object of the work that exists, also those that it only reads, was refused, or orphans.
 //! What a stock agent would delete is told by the objects' owner references alone.
 
-use hub_core::{Meta, Object, Result};
+use hub_core::{Error, Meta, Object, Result};
 use serde_json::Value;
 
 use super::Applier;
 use super::ledger::OpenRecord;
 use super::remove::served_kind;
+use super::status::Finding;
 use super::tracker::key_of;
 use crate::PROGRAM;
 
@@ -30,7 +31,11 @@ impl Applier {
         }
         let (catalog, mut owned) = (self.discovery.refresh().await?, Vec::new());
         for entry in &record.entries {
-            let Some(kind) = served_kind(&catalog, &entry.id)? else { continue };
+            // Struck unseen, an object would keep its owner reference, and be collected with the record.
+            let report = |error: &Error| {
+                self.outbox.send(work, Finding::Refused(format!("the takeover waits: {error}")))
+            };
+            let Some(kind) = served_kind(&catalog, &entry.id).inspect_err(report)? else { continue };
             let live = match self
                 .member
                 .collection(kind.resource.clone())
