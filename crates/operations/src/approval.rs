@@ -53,7 +53,7 @@ impl Request {
 /// What the guard has made of an approval.
 pub enum Answer {
     Taken,
-    /// The losses have changed since they were shown, and these are held now.
+    /// Other losses are held now. Those that were shown may or may not have been let through.
     Overtaken(Hold),
     /// The approval is stored, and may still be taken.
     Silence,
@@ -66,7 +66,9 @@ pub async fn approve_removal(client: &Client, placement: &Meta, approved: &Hold)
     placements.merge_any_version(placement, patch).await?;
     let (key, id) = (placement.key.clone(), approved.id.clone());
     let answer = poll(ANSWER_TIMEOUT, async move || {
-        Ok(match placements.get(&key).await?.and_then(|live| Ledger::of(&live).hold) {
+        // The approval is stored, whether or not its answer can be read.
+        let Ok(live) = placements.get(&key).await else { return Ok(None) };
+        Ok(match live.and_then(|live| Ledger::of(&live).hold) {
             None => Some(Answer::Taken),
             Some(hold) => (hold.id != id).then_some(Answer::Overtaken(hold)),
         })

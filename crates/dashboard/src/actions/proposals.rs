@@ -147,8 +147,11 @@ fn approve_removal<'a>(client: &'a Client, placement: &Object) -> Result<Proposa
         .then(|| choice("Leave them running", async move { approval::abandon(client, &kept).await }));
     let approve = choice("Delete them", async move {
         match approval::approve_removal(client, &seen, &hold).await? {
-            Answer::Taken | Answer::Silence => Ok(()),
-            Answer::Overtaken(hold) => Err(Failure::Outdated(format!(
+            Answer::Taken => Ok(()),
+            Answer::Silence => Err(Failure::Unfinished(
+                "The approval is stored, but hub-workgen has not taken it yet.".to_owned(),
+            )),
+            Answer::Overtaken(hold) => Err(Failure::Unfinished(format!(
                 "{} changed meanwhile, and needs a new approval: {}",
                 seen.key, hold.losses
             ))),

@@ -56,6 +56,8 @@ pub enum Failure {
     Missing(String),
     /// An action no longer fits what the hub has.
     Outdated(String),
+    /// The write was made, and has not had its whole effect.
+    Unfinished(String),
     Loading,
     Hub(String),
 }
@@ -68,6 +70,7 @@ impl Failure {
             Self::Forbidden(why) => (StatusCode::FORBIDDEN, "Not allowed", why.as_str()),
             Self::Missing(what) => (StatusCode::NOT_FOUND, "Not found", what.as_str()),
             Self::Outdated(why) => (StatusCode::CONFLICT, "Nothing was done", why.as_str()),
+            Self::Unfinished(why) => (StatusCode::ACCEPTED, "Not finished", why.as_str()),
             Self::Loading => (
                 StatusCode::SERVICE_UNAVAILABLE,
                 "Loading",
