@@ -3,13 +3,13 @@
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use hub_core::Key;
 use k8s_openapi::api::apps::v1::Deployment;
-use k8s_openapi::api::core::v1::{Container, EnvVar, ServiceAccount};
+use k8s_openapi::api::core::v1::{Container, ServiceAccount};
 use serde_json::{Value, json};
 
-use crate::{ControlPlane, Process, Sandbox, binary};
+use crate::{ControlPlane, Process, Sandbox, binary, variables};
 
 const TOKEN_SECONDS: u32 = 30 * 86_400;
 
@@ -78,12 +78,15 @@ impl Pod {
 
     /// `flags` follow the Deployment's own, as the value `extraArgs` would.
     pub fn start(&self, flags: &[&str]) -> anyhow::Result<Process> {
-        let mut variables = vec![("KUBECONFIG".to_owned(), self.kubeconfig.clone())];
-        for variable in self.container.env.iter().flatten() {
-            variables.push((variable.name.clone(), self.value_of(variable)?));
-        }
-        let mut swaps: Vec<_> =
-            variables.iter().map(|(name, value)| (format!("$({name})"), value.clone())).collect();
+        let address = self.address.to_string();
+        let fields =
+            [("metadata.name", &*self.name), ("metadata.uid", &self.uid), ("status.podIP", &address)];
+        let variables = variables::of(
+            &self.container,
+            vec![("KUBECONFIG".to_owned(), self.kubeconfig.clone())],
+            &fields,
+        )?;
+        let mut swaps = Vec::new();
         for mount in self.container.volume_mounts.iter().flatten() {
             swaps.push((
                 format!("={}/", mount.mount_path),
@@ -91,7 +94,9 @@ impl Pod {
             ));
         }
         let expand = |argument: &String| {
-            swaps.iter().fold(argument.clone(), |text, (from, to)| text.replace(from, to))
+            swaps
+                .iter()
+                .fold(variables::expand(argument, &variables), |text, (from, to)| text.replace(from, to))
         };
         let own = self.container.args.iter().flatten().map(expand);
         let arguments: Vec<_> = own.chain(flags.iter().map(ToString::to_string)).collect();
@@ -106,17 +111,5 @@ impl Pod {
             .as_deref()
             .and_then(|image| image.rsplit('/').next()?.split([':', '@']).next());
         image.context("the container has no image")
-    }
-
-    fn value_of(&self, variable: &EnvVar) -> anyhow::Result<String> {
-        let Some(source) = &variable.value_from else {
-            return Ok(variable.value.clone().unwrap_or_default());
-        };
-        Ok(match source.field_ref.as_ref().map(|field| field.field_path.as_str()) {
-            Some("metadata.name") => self.name.clone(),
-            Some("metadata.uid") => self.uid.clone(),
-            Some("status.podIP") => self.address.to_string(),
-            _ => bail!("the source of {} is not simulated", variable.name),
-        })
     }
 }

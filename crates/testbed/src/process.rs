@@ -1,24 +1,22 @@
-//! Running programs.
+//! A program in the background.
 
 use std::fs;
-use std::io::{Read, Write};
-use std::net::TcpStream;
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::path::PathBuf;
+use std::process::{Child, ExitStatus};
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process};
 
+use crate::eventually;
 use crate::sandbox::tail;
-use crate::{eventually, until};
 
 const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 /// A program that runs in the background. Dropping it kills it, as `kill -9` does.
 pub struct Process {
-    name: String,
+    pub(crate) name: String,
     child: Mutex<Child>,
     log: PathBuf,
     /// Where this run's part of the log starts.
@@ -118,40 +116,6 @@ impl Process {
         let user_and_system = after_name.split(' ').skip(11).take(2).map(str::parse::<u32>);
         Ok(CLOCK_TICK * user_and_system.sum::<Result<u32, _>>()?)
     }
-
-    /// The status code and body of a page on a controller's admin port, whose address it has logged.
-    pub fn admin_page(&self, path: &str) -> anyhow::Result<(u16, String)> {
-        let log = self.log();
-        let address = log.split_once("address=").and_then(|(_, rest)| rest.split_whitespace().next());
-        let mut stream = TcpStream::connect(
-            address.with_context(|| format!("{} has logged no address:\n{log}", self.name))?,
-        )?;
-        stream.set_read_timeout(Some(Duration::from_secs(10)))?;
-        stream.write_all(format!("GET {path} HTTP/1.0\r\n\r\n").as_bytes())?;
-        let mut answer = String::new();
-        stream.read_to_string(&mut answer)?;
-        let (head, body) = answer.split_once("\r\n\r\n").context("the answer has no body")?;
-        Ok((head.split(' ').nth(1).context("the answer has no status")?.parse()?, body.to_owned()))
-    }
-
-    pub async fn ready(&self) -> anyhow::Result<()> {
-        until(&format!("{} is ready", self.name), async || Ok(self.admin_page("/readyz")?.0 == 200)).await
-    }
-
-    pub async fn leads(&self) -> anyhow::Result<()> {
-        self.ready().await?;
-        until(&format!("{} leads", self.name), async || Ok(self.metric("fleethub_leader")? == 1.0)).await
-    }
-
-    /// The sum of a metric's series that start with `prefix`.
-    pub fn metric(&self, prefix: &str) -> anyhow::Result<f64> {
-        let page = self.admin_page("/metrics")?.1;
-        Ok(page
-            .lines()
-            .filter(|line| line.starts_with(prefix))
-            .filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok())
-            .sum())
-    }
 }
 
 pub(crate) fn take_peak_memory(id: u32) -> anyhow::Result<u64> {
@@ -166,55 +130,5 @@ pub(crate) fn take_peak_memory(id: u32) -> anyhow::Result<u64> {
 impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
-    }
-}
-
-/// What a program that has run to its end printed.
-pub struct Output {
-    pub succeeded: bool,
-    /// None if a signal ended it.
-    pub code: Option<i32>,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl Output {
-    pub async fn of(program: &Path, arguments: &[&str]) -> anyhow::Result<Self> {
-        Self::with(program, arguments, &[]).await
-    }
-
-    pub async fn with(
-        program: &Path,
-        arguments: &[&str],
-        variables: &[(&str, &str)],
-    ) -> anyhow::Result<Self> {
-        let mut command = Command::new(program);
-        command
-            .env_clear()
-            .envs(variables.iter().copied())
-            .args(arguments)
-            .current_dir(crate::repository())
-            .stdin(Stdio::null());
-        let output = tokio::task::spawn_blocking(move || command.output()).await?;
-        let output = output.with_context(|| format!("cannot run {}", program.display()))?;
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Ok(Self {
-            succeeded: output.status.success(),
-            code: output.status.code(),
-            stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
-        })
-    }
-
-    /// Standard output, if the program succeeded.
-    pub fn ok(self) -> anyhow::Result<String> {
-        ensure!(self.succeeded, "the command failed:\n{}{}", self.stdout, self.stderr);
-        Ok(self.stdout)
-    }
-
-    /// Standard error, if the program failed.
-    pub fn error(self) -> anyhow::Result<String> {
-        ensure!(!self.succeeded, "the command succeeded:\n{}", self.stdout);
-        Ok(self.stderr)
     }
 }

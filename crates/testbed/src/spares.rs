@@ -35,9 +35,8 @@ pub(crate) struct Spare {
 
 /// What etcd held before the first test.
 pub(crate) struct Baseline {
-    values: BTreeMap<String, Vec<u8>>,
-    /// The last revision at which it held just that.
-    revision: i64,
+    /// Each with the last revision at which it is known to have been there.
+    values: BTreeMap<String, (Vec<u8>, i64)>,
     kinds: usize,
 }
 
@@ -82,7 +81,11 @@ impl Spare {
                 return self.catch_up().await;
             }
             for batch in steps.chunks(OPERATIONS_AT_ONCE) {
-                self.baseline.revision = etcd.write(batch).await?;
+                let revision =
+                    etcd.write(&Vec::from_iter(batch.iter().map(|(_, step)| step.clone()))).await?;
+                for (key, _) in batch {
+                    self.baseline.values.entry(key.clone()).and_modify(|(_, known)| *known = revision);
+                }
             }
         }
         bail!("something still writes to it")
@@ -108,26 +111,25 @@ impl Spare {
 impl Baseline {
     pub async fn of(plane: &ControlPlane) -> anyhow::Result<Self> {
         let (revision, stored) = Endpoint::new(plane.etcd_url())?.state().await?;
-        let values = entries(&stored).map(|entry| Ok((key_of(entry)?, bytes(&entry["value"])?)));
+        let values = entries(&stored).map(|entry| Ok((key_of(entry)?, (bytes(&entry["value"])?, revision))));
         Ok(Self {
             values: values.collect::<anyhow::Result<_>>()?,
-            revision,
             kinds: count_kinds(&plane.objects.client).await?,
         })
     }
 
     /// etcd's operations that lead back here from these keys, each given with the revision of its last change.
-    fn steps_from(&self, present: &BTreeMap<String, i64>) -> anyhow::Result<Vec<Value>> {
+    fn steps_from(&self, present: &BTreeMap<String, i64>) -> anyhow::Result<Vec<(String, Value)>> {
         let is_among = |key: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| key.starts_with(prefix));
         let added = present.keys().filter(|key| !self.values.contains_key(*key));
         let changed =
-            self.values.keys().filter(|key| present.get(*key).is_none_or(|last| *last > self.revision));
-        let differing = added.chain(changed).filter(|key| !is_among(key, &OWN_KEYS));
+            self.values.iter().filter(|(key, (_, known))| present.get(*key).is_none_or(|last| last > known));
+        let differing = added.chain(changed.map(|(key, _)| key)).filter(|key| !is_among(key, &OWN_KEYS));
         let step = |key: &String| {
             let old = self.values.get(key);
             let is_slow = is_among(key, &ADMISSION_KEYS) || old.is_some() && is_among(key, &KIND_KEYS);
             ensure!(!is_slow, "{key} has changed");
-            Ok(old.map_or_else(|| delete(key, ""), |value| put(key, value, 0)))
+            Ok((key.clone(), old.map_or_else(|| delete(key, ""), |(value, _)| put(key, value, 0))))
         };
         differing.map(step).collect()
     }
@@ -154,9 +156,9 @@ mod tests {
     use super::*;
 
     fn steps(held: &[&str], present: &[(&str, i64)]) -> anyhow::Result<Vec<Value>> {
-        let values = held.iter().map(|key| (key.to_string(), b"old".to_vec())).collect();
+        let values = held.iter().map(|key| (key.to_string(), (b"old".to_vec(), 5))).collect();
         let present = present.iter().map(|(key, revision)| (key.to_string(), *revision)).collect();
-        Baseline { values, revision: 5, kinds: 0 }.steps_from(&present)
+        Ok(Baseline { values, kinds: 0 }.steps_from(&present)?.into_iter().map(|(_, step)| step).collect())
     }
 
     #[test]

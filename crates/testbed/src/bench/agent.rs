@@ -17,6 +17,8 @@ const MANY_WORKS: usize = 200;
 const IDLE: Duration = Duration::from_secs(60);
 const MEMORY_BUDGET_MIB: f64 = 25.0;
 const REPAIR_BUDGET: Duration = Duration::from_secs(2);
+/// How far the requests for a work differ with how its Deployment's changes fall together.
+const NOISE: f64 = 1.25;
 const POLL: Duration = Duration::from_millis(2);
 
 pub async fn run() -> anyhow::Result<()> {
@@ -68,6 +70,13 @@ async fn measure(sandbox: &Arc<Sandbox>) -> anyhow::Result<()> {
         println!("the stock pair, with {WORKS} works:\n  peak memory {peak:.1} MiB");
     }
     ensure!(peak < MEMORY_BUDGET_MIB, "the agent is over its budget of {MEMORY_BUDGET_MIB} MiB");
+    let growth = (MANY_WORKS / WORKS) as f64;
+    ensure!(
+        peak_with_many <= growth * peak
+            && many.while_idle <= growth * few.while_idle
+            && many.per_new_work <= NOISE * few.per_new_work,
+        "the agent's memory or requests grow faster than its works"
+    );
     ensure!(slowest <= REPAIR_BUDGET, "a repair took longer than {REPAIR_BUDGET:?}");
     Ok(())
 }

@@ -45,6 +45,7 @@ enum Part {
 }
 
 pub async fn run(flags: Flags) -> anyhow::Result<()> {
+    crate::wait::keep_pauses_short();
     let runs = |part| flags.only.is_none_or(|only| only == part);
     if runs(Part::Scheduler) {
         scheduling::run()?;

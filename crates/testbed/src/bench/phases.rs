@@ -20,10 +20,12 @@ pub async fn run(members: usize, placements: usize, keep: bool) -> anyhow::Resul
     println!("{members} simulated members x {placements} placements, on {cores} cores shared by everything");
     with_rig(async |rig| {
         rig.join(members).await?;
-        let (apps, late) = (load::names("app", placements), load::names("late", 1));
-        rig.prepare(&[&apps[..], &late].concat()).await?;
+        let (apps, late, calm) =
+            (load::names("app", placements), load::names("late", 1), load::names("calm", 1));
+        rig.prepare(&[&apps[..], &late, &calm].concat()).await?;
         let mut phases =
             vec![create(rig, &apps).await?, update(rig, &apps).await?, restart(rig, &apps, &late).await?];
+        time_one_more(rig, &calm[0], "idle").await?;
         if let (Some(app), Some(cluster)) = (apps.first(), rig.members.last()) {
             previews::run(&rig.fleet, app, cluster).await?;
             pages::run(&rig.fleet, app, cluster).await?;
@@ -43,21 +45,26 @@ pub async fn run(members: usize, placements: usize, keep: bool) -> anyhow::Resul
 
 /// Once a tenth of the pairs are reported, one small placement is added.
 async fn create(rig: &mut Rig, apps: &[String]) -> anyhow::Result<Phase> {
-    let (urgent, clusters) = (load::names("urgent", 1), URGENT_CLUSTERS.min(rig.members.len()));
+    let urgent = load::names("urgent", 1);
     rig.prepare(&urgent).await?;
     forget_the_past(rig).await?;
     let pairs = apps.len() * rig.members.len();
     let busy = rig.further_reports(pairs / 10);
     let interrupt = async {
         busy.await?;
-        let began = Instant::now();
-        rig.fleet.hub.objects.apply(&load::placement_on_some(&urgent[0], clusters)).await?;
-        rig.available(&urgent, "0", clusters).await?;
-        println!("one more placement, on {clusters} clusters of the busy hub: {:.1?}", began.elapsed());
-        Ok(())
+        time_one_more(rig, &urgent[0], "busy").await
     };
-    let (cost, ()) = tokio::try_join!(rig.cost_of(rig.place(apps)), interrupt)?;
+    let (cost, clusters) = tokio::try_join!(rig.cost_of(rig.place(apps)), interrupt)?;
     finish(rig, "create", cost, pairs + clusters, CREATE_BUDGET).await
+}
+
+/// Returns the number of its clusters.
+async fn time_one_more(rig: &Rig, name: &str, state: &str) -> anyhow::Result<usize> {
+    let (began, clusters) = (Instant::now(), URGENT_CLUSTERS.min(rig.members.len()));
+    rig.fleet.hub.objects.apply(&load::placement_on_some(name, clusters)).await?;
+    rig.available(&[name.to_owned()], "0", clusters).await?;
+    println!("one more placement, on {clusters} clusters of the {state} hub: {:.1?}", began.elapsed());
+    Ok(clusters)
 }
 
 async fn update(rig: &mut Rig, apps: &[String]) -> anyhow::Result<Phase> {

@@ -7,6 +7,8 @@ use super::wishes::Spot;
 
 /// For how long after a cluster is back the rollout may still take it for offline.
 const RETURN_LAG: Duration = Duration::from_secs(20);
+/// How much later than the rollout the checker may hear that one is offline.
+const WATCH_LAG: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub struct Checker {
@@ -125,15 +127,18 @@ impl Checker {
     pub fn verdict(&self) -> Vec<String> {
         let was_away = |cluster: &String, at: Duration| {
             let mut absences = self.absences.get(cluster).into_iter().flatten();
-            absences.any(|(start, end)| *start <= at + RETURN_LAG && at <= end.saturating_add(RETURN_LAG))
+            absences.any(|(start, end)| *start <= at + WATCH_LAG && at <= end.saturating_add(RETURN_LAG))
         };
         let overspent = self.overlaps.iter().filter(|(at, _, other)| !was_away(other, *at));
         let overspent = overspent.map(|(at, cluster, other)| {
             format!("at {at:.1?}, {cluster} was updated while {other} was not ready, beyond maxUnavailable")
         });
         // One that was offline may apply what it was given at any later time.
-        let has_been_away = |member: &str| self.absences.get(member).is_some_and(|all| !all.is_empty());
-        let failed = self.shared_failures.iter().filter(|(_, a, b)| !has_been_away(a) && !has_been_away(b));
+        let has_been_away = |member: &str, at: Duration| {
+            self.absences.get(member).into_iter().flatten().any(|(start, _)| *start <= at + WATCH_LAG)
+        };
+        let failed =
+            self.shared_failures.iter().filter(|(at, a, b)| !has_been_away(a, *at) && !has_been_away(b, *at));
         let failed = failed.map(|(at, a, b)| format!("at {at:.1?}, both {a} and {b} ran the broken image"));
         self.broken.iter().cloned().chain(overspent).chain(failed).collect()
     }
@@ -195,6 +200,8 @@ mod tests {
             checker.saw_image(member, is_broken, now);
         }
         assert_eq!((checker.verdict().len(), checker.excused()), (1, 0));
+        checker.saw_cluster("c", false, now + 2 * WATCH_LAG);
+        assert_eq!(checker.verdict().len(), 1);
         checker.saw_cluster("b", false, now);
         assert_eq!((checker.verdict().len(), checker.excused()), (0, 1));
     }

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use hub_core::Key;
 use k8s_openapi::api::core::v1::{Container, Pod, PodSpec};
 
 use super::{Node, log_name};
+use crate::variables::{self, expand};
 use crate::{Process, binary, tool};
 
 /// A debug build is not static.
@@ -121,31 +122,10 @@ impl Node {
             ("KUBERNETES_SERVICE_PORT", &port),
             ("FLEETHUB_BIND_ADDRESS", &address),
         ];
-        let mut all = Vec::from(given.map(|(name, value)| (name.to_owned(), value.to_owned())));
-        for variable in container.env.iter().flatten() {
-            let field = variable
-                .value_from
-                .as_ref()
-                .map(|source| source.field_ref.as_ref().map(|field| field.field_path.as_str()));
-            let value = match field {
-                None => expand(variable.value.as_deref().unwrap_or_default(), &all),
-                Some(Some("metadata.name")) => pod.name.to_string(),
-                Some(Some("metadata.namespace")) => pod.namespace.as_deref().unwrap_or_default().to_owned(),
-                Some(Some("status.podIP")) => address.clone(),
-                _ => bail!("the source of {} is not simulated", variable.name),
-            };
-            all.push((variable.name.clone(), value));
-        }
-        Ok(all)
+        let given = Vec::from(given.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        let namespace = pod.namespace.as_deref().unwrap_or_default();
+        let fields =
+            [("metadata.name", &*pod.name), ("metadata.namespace", namespace), ("status.podIP", &address)];
+        variables::of(container, given, &fields)
     }
-}
-
-/// `$(NAME)` is a variable, and `$$` is `$`.
-fn expand(text: &str, variables: &[(String, String)]) -> String {
-    let fill = |part: &str| {
-        variables
-            .iter()
-            .fold(part.to_owned(), |text, (name, value)| text.replace(&format!("$({name})"), value))
-    };
-    Vec::from_iter(text.split("$$").map(fill)).join("$")
 }
