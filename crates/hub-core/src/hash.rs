@@ -3,6 +3,8 @@
 use ring::digest::{SHA256, digest};
 use serde::Serialize;
 
+use crate::{Error, Result};
+
 /// SHA-256 in lowercase hex.
 pub fn of_bytes(bytes: &[u8]) -> String {
     hex::encode(digest(&SHA256, bytes))
@@ -11,6 +13,13 @@ pub fn of_bytes(bytes: &[u8]) -> String {
 /// SHA-256 of compact JSON with sorted keys, so that the order of a struct's fields plays no part.
 pub fn of_json(value: &impl Serialize) -> String {
     of_bytes(serde_json::json!(value).to_string().as_bytes())
+}
+
+/// 256 bits that nobody can guess, in the form of a hash.
+pub fn random() -> Result<String> {
+    let bytes = ring::rand::generate::<[u8; 32]>(&ring::rand::SystemRandom::new());
+    let bytes = bytes.map_err(|_| Error::NotYet("the system gives no random numbers".to_owned()))?;
+    Ok(hex::encode(bytes.expose()))
 }
 
 #[cfg(test)]

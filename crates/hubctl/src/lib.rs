@@ -30,7 +30,8 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 use hub_core::api::placement::ClusterResourcePlacement;
-use hub_core::{Client, Collection, DEFAULT_NAMESPACE, Discovery, Key, Object, load_context};
+use hub_core::installation::{PART_OF_LABEL, PROJECT};
+use hub_core::{Client, Collection, DEFAULT_NAMESPACE, Discovery, Key, Object, Scope, load_context};
 use kube::Resource;
 use operations::poll;
 
@@ -200,6 +201,11 @@ fn print_completions(shell: Shell) -> anyhow::Result<()> {
 }
 
 impl Hub {
+    /// The controllers' own objects.
+    fn installation(&self) -> Scope {
+        Scope { namespace: Some(self.namespace.clone()), ..Scope::label_equals(PART_OF_LABEL, PROJECT) }
+    }
+
     fn address(&self) -> String {
         self.config.cluster_url.to_string().trim_end_matches('/').to_owned()
     }

@@ -55,7 +55,8 @@ pub async fn setup(runtime: &mut Runtime, _: NoFlags) -> anyhow::Result<()> {
         sets: runtime.watch(client.of::<ManagedClusterSet>(), Scope::default())?,
         addons: runtime.watch(client.of::<ManagedClusterAddOn>(), Scope::default())?,
         roles: Grants(runtime.watch(client.of::<ClusterRole>(), Scope::with_label(CLUSTER_LABEL))?),
-        works: runtime.watch(client.of::<ManifestWork>(), Scope::without_label(PARENT_LABEL))?,
+        works: runtime
+            .watch(client.of::<ManifestWork>(), Scope::with_label(format!("!{PARENT_LABEL}").leak()))?,
     };
     lifecycle::start(runtime, &caches)?;
     shared_roles::start(runtime, &caches);

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use hub_core::api::placement::{ObjectRef, Opened};
+use hub_core::api::placement::{Comparison, ObjectRef, Opened, WhenToApply, WhenToTakeOver};
 use hub_core::api::work::{
     ApplyPolicy, ManifestConfig, ManifestWorkSpec, ResourceIdentifier, ServerSideApply, UpdateStrategy,
     UpdateType, Workload,
@@ -107,7 +107,7 @@ pub fn spec_hash(items: &[&Item], policy: &ApplyPolicy) -> Box<str> {
 /// With `stamped`, each workload carries a hash of its manifest and feeds that back. A stock agent may report a
 /// new generation as applied beside feedback from before the apply, which would pass for ready.
 pub fn spec(items: &[&Item], policy: &ApplyPolicy, stamped: bool) -> ManifestWorkSpec {
-    let strategy = match policy.beyond_stock().is_empty() {
+    let strategy = match beyond_stock(policy).is_empty() {
         true => UpdateStrategy {
             type_: UpdateType::ServerSideApply,
             server_side_apply: Some(ServerSideApply { force: policy.force, ..ServerSideApply::default() }),
@@ -135,6 +135,18 @@ pub fn spec(items: &[&Item], policy: &ApplyPolicy, stamped: bool) -> ManifestWor
         apply_policy: Some(policy.clone()),
         ..ManifestWorkSpec::default()
     }
+}
+
+/// The settings that a stock agent cannot serve, by their names in a placement.
+pub fn beyond_stock(policy: &ApplyPolicy) -> Vec<&'static str> {
+    let settings = [
+        (policy.report_diff, "ReportDiff"),
+        (policy.comparison_option != Comparison::default(), "FullComparison"),
+        (policy.when_to_apply != WhenToApply::default(), "IfNotDrifted"),
+        (policy.when_to_take_over != WhenToTakeOver::default(), "whenToTakeOver"),
+        (policy.mirror_status, "Mirror"),
+    ];
+    settings.into_iter().filter_map(|(in_use, name)| in_use.then_some(name)).collect()
 }
 
 #[cfg(test)]

@@ -71,7 +71,7 @@ impl<'a> Order<'a> {
 
     /// Fails if the cluster's agent would do something else than the order says.
     pub fn check_agent(&self) -> Result<(), Refusal> {
-        match self.policy.beyond_stock().first().filter(|_| !self.has_our_agent) {
+        match item::beyond_stock(&self.policy).first().filter(|_| !self.has_our_agent) {
             Some(setting) => Err(Refusal::new(
                 "AgentUnsupported",
                 format!("{setting} needs fleethub's agent, and this cluster runs another"),

@@ -92,7 +92,7 @@ impl Door {
                     return Err(Failure::Unknown("That link has been used already."));
                 }
                 *unused = links.issue()?;
-                let session = secret()?;
+                let session = hash::random()?;
                 links.sessions.lock().insert(digest(&session));
                 Ok(format!("{}={session}", links.cookie_name()))
             }
@@ -116,7 +116,7 @@ impl Links {
     }
 
     fn issue(&self) -> anyhow::Result<String> {
-        let token = secret()?;
+        let token = hash::random()?;
         (self.announce)(&format!("http://{}/enter?token={token}", self.address));
         Ok(digest(&token))
     }
@@ -162,9 +162,4 @@ fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 
 fn digest(secret: &str) -> String {
     hash::of_bytes(secret.as_bytes())
-}
-
-fn secret() -> anyhow::Result<String> {
-    let bytes = ring::rand::generate::<[u8; 32]>(&ring::rand::SystemRandom::new());
-    Ok(hash::of_bytes(&bytes.map_err(|_| anyhow::anyhow!("the system gives no random numbers"))?.expose()))
 }

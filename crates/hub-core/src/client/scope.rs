@@ -28,11 +28,6 @@ impl Scope {
         Self { label: Some((label, None)), ..Self::default() }
     }
 
-    /// For set-up only: the text is never freed.
-    pub fn without_label(label: &str) -> Self {
-        Self::with_label(format!("!{label}").leak())
-    }
-
     pub fn label_equals(label: &'static str, value: &str) -> Self {
         Self { label: Some((label, Some(value.to_owned()))), ..Self::default() }
     }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use hub_core::installation::{CORE_CONTROLLERS, PART_OF_LABEL, PROJECT, VERSION_ANNOTATION};
-use hub_core::{Object, Scope, VERSION};
+use hub_core::installation::{CORE_CONTROLLERS, VERSION_ANNOTATION};
+use hub_core::{Object, VERSION};
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::coordination::v1::Lease;
 use serde_json::Value;
@@ -27,8 +27,7 @@ struct Seat {
 }
 
 pub async fn check(hub: &Hub) -> anyhow::Result<Vec<Finding>> {
-    let ours =
-        Scope { namespace: Some(hub.namespace.clone()), ..Scope::label_equals(PART_OF_LABEL, PROJECT) };
+    let ours = hub.installation();
     let core: BTreeSet<_> = CORE_CONTROLLERS.iter().map(|name| format!("hub-{name}")).collect();
     let mut seats: BTreeMap<_, _> = core.iter().map(|name| (name.clone(), Seat::default())).collect();
     let deployments = match hub.client.of::<Deployment>().list(&ours).await {

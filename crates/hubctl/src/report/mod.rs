@@ -11,7 +11,6 @@ use clap::Args;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use hub_core::api::crds;
-use hub_core::installation::{PART_OF_LABEL, PROJECT};
 use hub_core::membership::{CLUSTER_LABEL, LEASE_NAME};
 use hub_core::{Collection, Discovery, Object, Scope, Timestamp, VERSION};
 use k8s_openapi::api::admissionregistration::v1::{
@@ -103,8 +102,7 @@ impl Report {
         };
         self.add_all("objects", &client.of::<Event>(), &Scope::default(), concerns_hub).await?;
 
-        let own =
-            Scope { namespace: Some(hub.namespace.clone()), ..Scope::label_equals(PART_OF_LABEL, PROJECT) };
+        let own = hub.installation();
         self.add_all("controllers", &client.of::<Deployment>(), &own, |_| true).await?;
         self.add_all("controllers", &client.of::<Lease>(), &own, |_| true).await?;
         for pod in self

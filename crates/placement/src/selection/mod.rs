@@ -110,7 +110,12 @@ impl Selector {
     }
 
     fn ground(&self, placement: &Key, spec: &PlacementSpec) -> Result<Ground> {
-        match (&placement.namespace, spec.narrowed_namespace()) {
+        // The one namespace in which the other selectors look, if there is such.
+        let narrowed = spec.resource_selectors.iter().find(|selector| {
+            selector.is_namespace()
+                && selector.selection_scope == SelectionScope::NamespaceWithResourceSelectors
+        });
+        match (&placement.namespace, narrowed) {
             (Some(own), _) if **own == self.hub_namespace => {
                 Err(invalid(format!("the namespace {own} is reserved for the system, and cannot be placed")))
             }

@@ -63,9 +63,7 @@ fn no_epoch() -> Error {
 }
 
 fn random_name(length: usize) -> Result<String> {
-    let bytes = ring::rand::generate::<[u8; 32]>(&ring::rand::SystemRandom::new());
-    let bytes = bytes.map_err(|_| Error::NotYet("the system gives no random numbers".to_owned()))?;
-    Ok(hub_core::hash::of_bytes(&bytes.expose()).chars().take(length).collect())
+    Ok(hub_core::hash::random()?.chars().take(length).collect())
 }
 
 impl Applier {

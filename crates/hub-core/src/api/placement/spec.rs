@@ -77,14 +77,6 @@ fn default_history_limit() -> i64 {
     10
 }
 
-impl PlacementSpec {
-    /// The selector of the one namespace in which the other selectors look, if there is such.
-    pub fn narrowed_namespace(&self) -> Option<&ResourceSelector> {
-        let mut namespaces = self.resource_selectors.iter().filter(|selector| selector.is_namespace());
-        namespaces.find(|selector| selector.selection_scope == SelectionScope::NamespaceWithResourceSelectors)
-    }
-}
-
 /// Objects of one kind: by name, by labels, or with neither, all of them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

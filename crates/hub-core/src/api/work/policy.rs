@@ -51,18 +51,6 @@ impl ApplyPolicy {
             confined_to: namespace.unwrap_or_default().to_owned(),
         }
     }
-
-    /// The settings that a stock agent cannot serve, by their names in a placement.
-    pub fn beyond_stock(&self) -> Vec<&'static str> {
-        let settings = [
-            (self.report_diff, "ReportDiff"),
-            (self.comparison_option != Comparison::default(), "FullComparison"),
-            (self.when_to_apply != WhenToApply::default(), "IfNotDrifted"),
-            (self.when_to_take_over != WhenToTakeOver::default(), "whenToTakeOver"),
-            (self.mirror_status, "Mirror"),
-        ];
-        settings.into_iter().filter_map(|(in_use, name)| in_use.then_some(name)).collect()
-    }
 }
 
 /// How an object on the member differs from its manifest.
