@@ -22,6 +22,8 @@ struct Topology<'a> {
     most: i64,
     /// How many values have the least.
     lowest: usize,
+    /// Whether some cluster that can be picked lacks the label.
+    is_partial: bool,
 }
 
 impl<'a> Topology<'a> {
@@ -37,6 +39,7 @@ impl<'a> Topology<'a> {
             least: 0,
             most: 0,
             lowest: positions.len(),
+            is_partial: false,
             positions,
         }
     }
@@ -55,9 +58,14 @@ impl<'a> Topology<'a> {
         }
     }
 
-    /// None if the constraint forbids one more cluster there.
-    fn score(&self, domain: usize) -> Option<i64> {
-        let change = match self.counts[domain] {
+    /// No cluster scores more.
+    fn best_score(&self) -> i64 {
+        self.score(self.least).max(self.is_partial.then_some(0)).unwrap_or_default()
+    }
+
+    /// For one more cluster in a domain that has this many. None if the constraint forbids it.
+    fn score(&self, count: i64) -> Option<i64> {
+        let change = match count {
             count if count == self.most => 1,
             count if count == self.least && self.lowest == 1 => -1,
             _ => 0,
@@ -76,7 +84,7 @@ type Domains = Vec<Option<usize>>;
 pub struct Picker<'a> {
     topologies: Vec<Topology<'a>>,
     /// Clusters in the same domains always have the same spread score, so only the best of each can be next.
-    /// That one is the last.
+    /// That one is the last, and the groups are in the order of those.
     groups: Vec<(Domains, Vec<Ranked<'a>>)>,
 }
 
@@ -97,18 +105,33 @@ impl<'a> Picker<'a> {
             groups.entry(picker.domains_of(member)).or_default().push(ranked);
         }
         groups.values_mut().for_each(|group| group.sort_unstable());
-        Self { groups: groups.into_iter().collect(), ..picker }
+        picker.groups.extend(groups);
+        picker.groups.sort_unstable_by_key(|(_, group)| group.last().copied());
+        for (position, topology) in picker.topologies.iter_mut().enumerate() {
+            topology.is_partial = picker.groups.iter().any(|(domains, _)| domains[position].is_none());
+        }
+        picker
     }
 
     /// The best cluster that the constraints allow now.
     pub fn pick(&mut self) -> Option<Ranked<'a>> {
-        let heads = self.groups.iter().enumerate().filter_map(|(position, (domains, group))| {
-            let (score, name) = *group.last()?;
-            Some(((Score { spread: self.spread(domains).ok()?, ..score }, name), position))
-        });
-        let (best, position) = heads.max()?;
-        self.groups[position].1.pop();
-        self.count(&self.groups[position].0.clone());
+        let (mut best, ceiling) = (None, self.topologies.iter().map(Topology::best_score).sum::<i64>());
+        for (position, (domains, group)) in self.groups.iter().enumerate().rev() {
+            let (Some(&(score, name)), Ok(spread)) = (group.last(), self.spread(domains)) else { continue };
+            best = best.max(Some(((Score { spread, ..score }, name), position)));
+            // The others rank lower but for their spread, and that cannot be better.
+            if spread == ceiling {
+                break;
+            }
+        }
+        let (best, position) = best?;
+        let (domains, mut group) = self.groups.remove(position);
+        group.pop();
+        self.count(&domains);
+        if !group.is_empty() {
+            let position = self.groups.partition_point(|(_, other)| other.last() < group.last());
+            self.groups.insert(position, (domains, group));
+        }
         Some(best)
     }
 
@@ -143,9 +166,48 @@ impl<'a> Picker<'a> {
     fn spread(&self, domains: &Domains) -> Result<i64, &'a str> {
         let scores = self.topologies.iter().zip(domains).map(|(topology, domain)| {
             domain
-                .map_or(Some(0), |domain| topology.score(domain))
+                .map_or(Some(0), |domain| topology.score(topology.counts[domain]))
                 .ok_or(topology.constraint.topology_key.as_str())
         });
         scores.sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn each_pick_is_the_best_of_all_that_are_left(
+            clusters in prop::collection::vec(([0..4_u8, 0..7], 0..3_i64, any::<bool>()), 0..16),
+            rules in prop::array::uniform2((1..3, prop::sample::select(vec!["DoNotSchedule", "ScheduleAnyway"]))),
+        ) {
+            let keys = ["zone", "rack"];
+            let constraints = keys.iter().zip(rules).map(|(key, (skew, rule))| json!({"topologyKey": key, "maxSkew": skew, "whenUnsatisfiable": rule}));
+            let constraints: Vec<SpreadConstraint> = serde_json::from_value(constraints.collect()).unwrap();
+            let members = Vec::from_iter(clusters.iter().enumerate().map(|(name, &(places, affinity, viable))| {
+                // The place 0 stands for no label.
+                let labels = keys.iter().zip(places).filter(|(_, place)| *place > 0);
+                let labels = labels.map(|(key, place)| (key.to_string(), place.to_string())).collect();
+                (name.to_string(), Score { affinity, viable, ..Score::default() }, Member { labels, ..Member::default() })
+            }));
+            let fleet = Vec::from_iter(members.iter().map(|(_, _, member)| member));
+            let after = |picks: usize| {
+                let fit = members.iter().map(|(name, score, member)| ((*score, name.as_str()), member)).collect();
+                let mut picker = Picker::new(&constraints, &fleet, std::iter::empty(), fit);
+                (0..picks).for_each(|_| _ = picker.pick());
+                picker
+            };
+            for picks in 0..=members.len() {
+                prop_assert_eq!(after(picks).pick(), after(picks).rest().0.first().copied());
+            }
+        }
     }
 }
