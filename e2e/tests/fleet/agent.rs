@@ -1,8 +1,11 @@
 use anyhow::{Context, Result};
+use hub_core::Discovery;
 use serde_json::{Value, json};
-use testbed::{Objects, until};
+use testbed::{Objects, condition, until};
 
-use crate::manifests::{config_map, configuring, job, namespace, pod, widget, widget_crd, work, workload};
+use crate::manifests::{
+    config_map, configuring, job, namespace, pod, silent_api, widget, widget_crd, work, workload,
+};
 use crate::world::{RECORD, WORK, World, text};
 
 async fn record_name(member: &Objects) -> Result<String> {
@@ -262,11 +265,27 @@ async fn of_a_stock_agents_record_only_what_it_owns_is_ever_deleted() -> Result<
     let (name, uid) = (&record["metadata"]["name"], &record["metadata"]["uid"]);
     let owner = json!({"apiVersion": record["apiVersion"], "kind": RECORD, "name": name, "uid": uid});
     member.patch("ConfigMap", "default/owned", json!({"metadata": {"ownerReferences": [owner]}})).await?;
-    for listed in [&Value::Null, &record["status"]["appliedResources"]] {
+    // A third is of a group that does not answer, so nobody can tell who owns it.
+    let group = "down.example.com";
+    let mut entries = record["status"]["appliedResources"].as_array().cloned().unwrap_or_default();
+    entries.push(json!({"group": group, "version": "v1", "resource": "gears", "namespace": "", "name": "g"}));
+    for listed in [Value::Null, entries.into()] {
         member.patch(RECORD, text(name), json!({"status": {"appliedResources": listed}})).await?;
     }
+    member.apply(&silent_api(group)).await?;
+    let discovery = Discovery::new(&member.client).await?;
+    until("the group is listed", async || Ok(discovery.refresh().await?.is_unreachable(group))).await?;
+
     world.hub.delete(WORK, "a/w").await?;
     world.start_agent(0).await?;
+    let why = format!("the API group {group} does not answer");
+    world
+        .hub
+        .wait_for(WORK, "a/w", |work| text(&condition(work, "Applied")["message"]).contains(&why))
+        .await?;
+    assert_eq!(world.value("owned").await?, "1");
+
+    member.delete("APIService", &format!("v1.{group}")).await?;
     world.hub.wait_until_gone(WORK, "a/w").await?;
     assert_eq!([world.value("owned").await?, world.value("observed").await?], [Value::Null, json!("1")]);
     Ok(())

@@ -31,6 +31,7 @@ async fn no_slip_empties_the_fleet_and_a_plan_foretells_what_happens() -> Result
     )?;
     lowering_the_count_loses_no_more_than_the_limit_even_over_a_restart(&mut world).await?;
     an_approval_that_an_edit_has_overtaken_is_reported(&world).await?;
+    an_approval_that_is_not_answered_is_reported_and_kept(&mut world).await?;
     crate::previews::random_edits_turn_out_as_planned(&world).await?;
     a_hub_that_refuses_lists_removes_nothing(&mut world).await
 }
@@ -291,6 +292,22 @@ async fn an_approval_that_an_edit_has_overtaken_is_reported(world: &World) -> Re
     }
     assert_eq!(uids(world, "fewer").await?, before);
     Ok(())
+}
+
+/// On the same hold.
+async fn an_approval_that_is_not_answered_is_reported_and_kept(world: &mut World) -> Result<()> {
+    world.fleet.controllers.remove("workgen");
+    let dashboard = world.fleet.start_dashboard(&[]).await?;
+    let visitor = dashboard.enter().await?;
+    let (page, printed) = tokio::join!(
+        visitor.act("/act/approve-removal?name=fewer", "Delete them"),
+        world.hubctl(&["approve", "removal", "fewer", "--yes"])
+    );
+    for said in [refusal(page), printed?] {
+        assert_mentions(said, "approval is stored, but hub-workgen has not taken it yet");
+    }
+    world.fleet.start_controller("workgen", &[])?;
+    until("the removal is done", async || Ok(uids(world, "fewer").await?.iter().all(Value::is_null))).await
 }
 
 async fn a_hub_that_refuses_lists_removes_nothing(world: &mut World) -> Result<()> {

@@ -54,6 +54,13 @@ pub fn work(name: &str, manifests: &[Value], mut spec: Value) -> Value {
     json!({"apiVersion": "work.open-cluster-management.io/v1", "kind": "ManifestWork", "metadata": {"namespace": "a", "name": name}, "spec": spec})
 }
 
+/// An aggregated API that never answers. Its Service does not exist, so the API server has nowhere to connect to.
+pub fn silent_api(group: &str) -> Value {
+    let nowhere = json!({"namespace": "default", "name": "absent"});
+    let spec = json!({"group": group, "version": "v1", "service": nowhere, "groupPriorityMinimum": 1, "versionPriority": 1});
+    json!({"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": {"name": format!("v1.{group}")}, "spec": spec})
+}
+
 /// The CRD of the namespaced kind Widget, which takes any content.
 pub fn widget_crd() -> Value {
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});

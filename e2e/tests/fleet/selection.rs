@@ -2,7 +2,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use testbed::condition;
 
-use crate::manifests::{config_map, namespace, placement, selector, widget, widget_crd};
+use crate::manifests::{config_map, namespace, placement, selector, silent_api, widget, widget_crd};
 use crate::world::{PLACEMENT, SCHEDULED, WORK, World, assert_mentions, text};
 
 fn selected(placement: &Value) -> Vec<String> {
@@ -166,7 +166,7 @@ async fn a_kind_that_cannot_be_listed_removes_nothing_and_stops_only_the_placeme
     }
     world.on(0).wait_for("Widget", "gear/w", |_| true).await?;
 
-    // Both name a Service that does not exist, so the API server has nowhere to connect to.
+    // The Service does not exist, so the API server has nowhere to connect to.
     let nowhere = json!({"namespace": "gear", "name": "absent"});
     let mut broken = widget_crd();
     let mut newer = broken["spec"]["versions"][0].clone();
@@ -174,9 +174,7 @@ async fn a_kind_that_cannot_be_listed_removes_nothing_and_stops_only_the_placeme
     broken["spec"]["versions"] = json!([broken["spec"]["versions"][0], newer]);
     let webhook = json!({"conversionReviewVersions": ["v1"], "clientConfig": {"service": nowhere}});
     broken["spec"]["conversion"] = json!({"strategy": "Webhook", "webhook": webhook});
-    let aggregated = json!({"group": "down.example.com", "version": "v1", "service": nowhere, "groupPriorityMinimum": 1, "versionPriority": 1});
-    let aggregated = json!({"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": {"name": "v1.down.example.com"}, "spec": aggregated});
-    for object in [broken, aggregated] {
+    for object in [broken, silent_api("down.example.com")] {
         world.hub.apply(&object).await?;
     }
     world.fleet.start_controller("placement", &[])?;
