@@ -233,6 +233,7 @@ fn a_spec_that_cannot_work_is_refused_when_it_is_written() -> Result<()> {
         ] {
             assert_mentions(refusal(tenant.change("e", spec).await), cause);
         }
+        tenant.hub.wait_for("StatefulSet", &tenant.path("e"), |_| true).await?;
         let scale = ["scale", "etcd", "e", "--namespace=refused", "--replicas=5"];
         tenant.host.world.fleet.hub.kubectl(&scale).await?.ok()?;
         tenant
